@@ -1,0 +1,1 @@
+"""A laboratory for how neural networks learn and generalise."""

@@ -1,0 +1,86 @@
+"""The steps between the user's units and the network's. Plain data, so it can be saved."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from descentlab.data.features import with_features
+from descentlab.data.samples import Array, Column, Label
+from descentlab.spec.base import Spec
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.split import Feature, Task
+
+
+class Scaling(Spec):
+    """Maps a value to (value − mean) / std, a column each."""
+
+    mean: list[float]
+    std: list[float]
+
+    @classmethod
+    def fit(cls, values: Array) -> "Scaling":
+        # Rounding gives a constant column a tiny spread, so compare its extremes instead.
+        constant = values.min(axis=0) == values.max(axis=0)
+        std = values.std(axis=0)
+        return cls(
+            mean=np.where(constant, values[0], values.mean(axis=0)).tolist(),
+            std=np.where(constant | (std == 0), 1.0, std).tolist(),
+        )
+
+    def apply(self, values: Array) -> Array:
+        scaled: Array = values - np.array(self.mean)
+        scaled /= np.array(self.std)
+        return scaled
+
+    def undo(self, values: Array) -> Array:
+        return np.asarray(values * np.array(self.std) + np.array(self.mean))
+
+
+class Encoding(Spec):
+    """Raw rows become numbers (one-hot), then have gaps filled, features made, and are scaled."""
+
+    columns: list[Column]
+    targets: list[str]
+    classes: list[Label] | None = None
+    pixels: bool = False
+    fill: list[float] | None = None
+    features: list[Feature] | None = None
+    x_scaling: Scaling | None = None
+    y_scaling: Scaling | None = None
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.classes is None else "classification"
+
+    @property
+    def number_names(self) -> list[str]:
+        """The inputs after one-hot encoding and before features."""
+        return [name for column in self.columns for name in column.input_names]
+
+    @property
+    def input_names(self) -> list[str]:
+        """What the network's first layer sees."""
+        return list(self.features or self.number_names)
+
+    def numbers(self, rows: Sequence[Any] | Array) -> Array:
+        """Raw rows as one-hot numbers in the user's units."""
+        try:
+            return np.asarray(rows, np.float64).reshape(len(rows), len(self.number_names))
+        except (ValueError, TypeError):
+            raise Refusal(f"Each row needs {len(self.number_names)} numbers.", "x") from None
+
+    def inputs(self, numbers: Array) -> Array:
+        """One-hot numbers as the network's inputs. Unscaled pixels stay bytes."""
+        if numbers.dtype == np.uint8:
+            if self.x_scaling is None and self.features is None:
+                return numbers
+            numbers = numbers / 255
+        if self.fill is not None:
+            numbers = np.where(np.isnan(numbers), self.fill, numbers)
+        numbers = with_features(numbers, self.features)
+        return self.x_scaling.apply(numbers) if self.x_scaling else numbers
+
+    def target_units(self, outputs: Array) -> Array:
+        """A regression's outputs in the user's units."""
+        return self.y_scaling.undo(outputs) if self.y_scaling else outputs

@@ -1,0 +1,101 @@
+"""A source's rows, before any split or scaling."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from descentlab.spec.base import Spec
+from descentlab.spec.limits import MAX_MAGNITUDE, MAX_OUTPUTS
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.split import Task
+
+Array = NDArray[Any]
+Label = bool | int | float | str
+MOST_INFERRED_CLASSES = 20
+
+
+class Column(Spec):
+    """An input column. One with categories becomes an input for each, one-hot."""
+
+    name: str
+    categories: list[Label] | None = None
+
+    @property
+    def input_names(self) -> list[str]:
+        if self.categories is None:
+            return [self.name]
+        return [f"{self.name} = {category}" for category in self.categories]
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Rows with their categories already one-hot.
+
+    `x` is float64, with NaN for a gap, or bytes for pixels (255 stands for 1.0). `y` is
+    rows × targets for regression, and an index into `classes` for classification.
+    """
+
+    x: Array
+    y: Array
+    columns: list[Column]
+    targets: list[str]
+    classes: list[Label] | None = None
+    # Rows for training, validation and testing, in that order, where the source fixes them.
+    fixed_split: tuple[int, int, int] | None = None
+    # What users should know, such as columns that were left out.
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash that names these rows in saved results."""
+        digest = hashlib.sha256(repr((self.x.shape, self.classes)).encode())
+        for array in (self.x, self.y):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    @classmethod
+    def from_arrays(cls, x: Array, y: Sequence[Any] | Array, task: Task | None = None) -> Self:
+        """Rows of numbers with their labels or targets. Without `task`, it is inferred."""
+        values = _target_values(y)
+        columns = [Column(name=f"x{index + 1}") for index in range(x.shape[1])]
+        if (task or infer_task(values)) == "regression":
+            if values.dtype.kind == "U":
+                raise Refusal("Regression needs numbers, but the targets hold text.", "data.y")
+            targets = values.astype(np.float64).reshape(len(x), -1)
+            count = targets.shape[1]
+            names = ["y"] if count == 1 else [f"y{index + 1}" for index in range(count)]
+            return cls(x, targets, columns, names)
+        if values.size != len(x):
+            raise Refusal("Give one class label for each row, not a list.", "data.y")
+        classes, indices = np.unique(values.ravel(), return_inverse=True)
+        return cls(x, indices, columns, ["y"], classes.tolist())
+
+
+def infer_task(y: Array) -> Task:
+    """Text is classes, and so are a few whole numbers that repeat or are just 0 and 1."""
+    if y.dtype.kind in "Ub":
+        return "classification"
+    if y.size != len(y) or (y != np.round(y)).any():
+        return "regression"
+    distinct = np.unique(y)
+    repeats = len(distinct) <= min(MOST_INFERRED_CLASSES, len(y) / 2)
+    return "classification" if repeats or set(distinct) <= {0, 1} else "regression"
+
+
+def _target_values(y: Sequence[Any] | Array) -> Array:
+    try:
+        values = np.asarray(y.tolist() if isinstance(y, np.ndarray) and y.dtype == object else y)
+    except ValueError:
+        raise Refusal("Every row needs the same number of targets.", "data.y") from None
+    if values.dtype.kind not in "biufU" or values.ndim > 2:
+        raise Refusal("Each target must be a number or a label, with none missing.", "data.y")
+    if values.dtype.kind == "f" and not (np.abs(values) <= np.float64(MAX_MAGNITUDE)).all():
+        raise Refusal(f"Targets must be finite and within ±{MAX_MAGNITUDE:g}.", "data.y")
+    if values.ndim == 2 and values.shape[1] > MAX_OUTPUTS:
+        raise Refusal(f"A row takes at most {MAX_OUTPUTS:,} targets.", "data.y")
+    return values

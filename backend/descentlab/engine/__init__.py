@@ -1,0 +1,1 @@
+"""The compiled network. To learn backpropagation, start at `backprop.py`."""

@@ -1,0 +1,1 @@
+"""Training runs, sweeps and kernel comparisons, as pure functions of a spec."""

@@ -1,0 +1,1 @@
+"""Stored jobs and the worker processes that run them."""

@@ -1,0 +1,1 @@
+"""Every setting's name, default, range and help, stated once."""

@@ -1,0 +1,71 @@
+"""What all specs share: strict parsing, and settings addressed by dotted path."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, ValidationError
+
+from descentlab.spec.limits import MAX_MAGNITUDE, MAX_SEED
+from descentlab.spec.refusal import Refusal
+
+Number = Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
+
+
+class Spec(BaseModel):
+    """Immutable settings. Unknown fields and numbers that are not finite are refused."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, settings: object) -> Self:
+        """Validate plain data, raising a `Refusal` that names the field."""
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            raise Refusal.from_validation(error.errors()) from None
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        """A validated copy with each dotted path, such as `model.hidden.0`, set to its value."""
+        tree: Any = self
+        for path, value in settings.items():
+            tree = _replaced(tree, path.split("."), value, path)
+        return self.parse(tree)
+
+
+def _replaced(node: Any, keys: list[str], value: Any, path: str) -> Any:
+    """Copy only the branch that changes, so that inline data is not validated again."""
+    if not keys:
+        return value
+    key, rest = keys[0], keys[1:]
+    if isinstance(node, Spec):
+        # Another data source has other fields and defaults, so only chosen settings carry over.
+        chosen = node.model_fields_set | {"kind", "source"} | ({key} if rest else set())
+        node = {name: setting for name, setting in node if name in chosen}
+    if isinstance(node, dict) and (key in node or not rest):
+        return {**node, key: _replaced(node.get(key), rest, value, path)}
+    if isinstance(node, list) and key.isdecimal() and len(key) < 10 and int(key) < len(node):
+        index = int(key)
+        return [*node[:index], _replaced(node[index], rest, value, path), *node[index + 1 :]]
+    if isinstance(node, dict) and key in ("data", "model", "training"):
+        return {**node, key: _replaced({}, rest, value, path)}
+    raise Refusal("There is no such setting. Check its spelling.", path)
+
+
+def chosen_by(field: str, default: str, *options: type[Spec]) -> Discriminator:
+    """Tell a union's members apart by a literal field. Each is tagged `<ClassName>`."""
+    tags = {
+        name: f"<{option.__name__}>"
+        for option in options
+        for name in get_args(option.model_fields[field].annotation)
+    }
+
+    def tag(value: Any) -> str | None:
+        name = value.get(field, default) if isinstance(value, dict) else getattr(value, field, None)
+        return tags.get(name) if isinstance(name, str) else None
+
+    return Discriminator(
+        tag,
+        custom_error_type=f"unknown_{field}",
+        custom_error_message=f"Give an object whose `{field}` is one of: {', '.join(tags)}.",
+    )

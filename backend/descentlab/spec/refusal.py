@@ -1,0 +1,30 @@
+"""The one error that users are meant to read."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+
+class Refusal(ValueError):
+    """Bad input. The message names the cause and the way out; `field` is its dotted path."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message, field)
+        self.message = message
+        self.field = field
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+    @classmethod
+    def from_validation(cls, errors: Iterable[Mapping[str, Any]]) -> Self:
+        """Word the first of Pydantic's `errors()`."""
+        error = next(iter(errors))
+        cause = error.get("ctx", {}).get("error")
+        # Union tags are written <like this>, and are not part of the path that the user wrote.
+        path = [str(part) for part in error["loc"] if not str(part).startswith("<")]
+        if isinstance(cause, Refusal):
+            return cls(cause.message, ".".join(filter(None, [*path, cause.field])) or None)
+        message = error["msg"].removeprefix("Value error, ")
+        if error["type"] == "extra_forbidden":
+            message = "There is no such setting here. Check its spelling, or remove it."
+        return cls(message, ".".join(path) or None)

@@ -1,0 +1,72 @@
+"""The cost, the optimiser and the regularisation."""
+
+from typing import Annotated, Literal
+
+from pydantic import Discriminator, Field, Tag
+
+from descentlab.spec.base import Spec
+from descentlab.spec.limits import MAX_EPOCHS, MAX_MAGNITUDE
+from descentlab.spec.model import Dropout
+
+Cost = Literal["quadratic", "binary_cross_entropy", "softmax_cross_entropy"]
+Optimizer = Literal["sgd", "momentum", "adam"]
+Dtype = Literal["float32", "float64"]
+BatchSize = Annotated[
+    Annotated[int, Field(ge=1, le=2**31), Tag("<rows>")]
+    | Annotated[Literal["full"], Tag("<full>")],
+    Discriminator(lambda size: "<full>" if isinstance(size, str) else "<rows>"),
+]
+
+
+class Training(Spec):
+    """How the network learns."""
+
+    cost: Cost | None = Field(
+        None, title="Cost", description="What training minimises; by default it suits the task."
+    )
+    optimizer: Optimizer = Field(
+        "adam", title="Optimiser", description="How a gradient becomes a step."
+    )
+    learning_rate: float = Field(
+        0.01, gt=0, le=MAX_MAGNITUDE, title="Learning rate", description="The size η of each step."
+    )
+    relative_rate: bool = Field(
+        False,
+        title="Relative rate",
+        description="Count the rate in units of n/λmax of the starting tangent kernel.",
+    )
+    batch_size: BatchSize = Field(
+        32,
+        title="Batch size",
+        description="Rows for each step: 1 is stochastic descent, `full` is batch descent.",
+    )
+    epochs: int = Field(
+        200, ge=0, le=MAX_EPOCHS, title="Epochs", description="Passes over the training rows."
+    )
+    l1: float = Field(
+        0.0,
+        ge=0,
+        le=MAX_MAGNITUDE,
+        title="L1",
+        description="Adds (λ/n) Σ|w| to the cost, which pushes small weights to zero.",
+    )
+    l2: float = Field(
+        0.0,
+        ge=0,
+        le=MAX_MAGNITUDE,
+        title="L2",
+        description="Adds (λ/2n) Σw² to the cost, which shrinks large weights most.",
+    )
+    dropout: Dropout = Field(
+        0.0, title="Dropout", description="The chance that a hidden unit is left out of a step."
+    )
+    patience: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_EPOCHS,
+        title="Early stopping",
+        description="Stop after this many epochs with no lower validation cost, and keep the best.",
+    )
+    dtype: Dtype = Field(
+        "float32", title="Precision", description="float64 is more exact and about half as fast."
+    )

@@ -1,0 +1,1 @@
+"""Neural tangent kernels and the predictors built on them."""
