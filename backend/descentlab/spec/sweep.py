@@ -1,11 +1,157 @@
 """The spec of a sweep."""
 
-from typing import Literal
+from collections.abc import Mapping
+from itertools import permutations
+from math import prod
+from typing import Annotated, Any, Literal, Self
 
-from descentlab.spec.experiment import Experiment
+from pydantic import Field, model_validator
+
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.train import TrainSpec
+from descentlab.spec.trials import Trials, with_width
+
+MAX_AXES = 8
+MAX_CELLS = 20_000
+SECTIONS = ("data", "model", "training")
+
+KernelPredictor = Literal["linearized", "min_norm", "uncorrected", "infinite"]
+Ridge = Annotated[float, Field(ge=0, le=1e12)]
 
 
-class SweepSpec(Experiment):
-    """Train a network for each combination of settings."""
+class SweepSpec(Trials):
+    """Fit a model for each combination of settings, several times over."""
 
     kind: Literal["sweep"] = "sweep"
+    axes: dict[str, Annotated[list[Any], Field(min_length=1, max_length=MAX_CELLS)]] = Field(
+        {"width": [1, 2, 4, 8, 16, 32]},
+        max_length=MAX_AXES,
+        title="Axes",
+        description="The values to try for `width`, `ridge` or any setting's dotted path.",
+    )
+    along: str | None = Field(
+        None,
+        title="Curves along",
+        description="The axis, or `epochs`, that curves follow. Other axes give a curve each.",
+    )
+    search: bool = Field(
+        False,
+        title="Search",
+        description="Hold out validation rows, and rank the settings by their error there.",
+    )
+    method: Literal["descent", "random_features"] = Field(
+        "descent",
+        title="Method",
+        description="Train every layer, or freeze the hidden ones and solve the last exactly.",
+    )
+    ridge: Ridge = Field(
+        0.0,
+        title="Ridge",
+        description="The L2 penalty λ of the exact fits: random features and kernel predictors.",
+    )
+    kernel_predictors: list[KernelPredictor] = Field(
+        [],
+        max_length=4,
+        title="Kernel predictors",
+        description="Also score these predictors, made from each network's starting kernel.",
+    )
+
+    @property
+    def point_count(self) -> int:
+        return prod(len(values) for values in self.axes.values())
+
+    @property
+    def cell_count(self) -> int:
+        return self.point_count * self.trials
+
+    def point(self, number: int) -> dict[str, Any]:
+        """The axis values of one combination. The last axis changes fastest."""
+        at, stride = {}, self.point_count
+        for path, values in self.axes.items():
+            stride //= len(values)
+            at[path] = values[number // stride % len(values)]
+        return at
+
+    def place(self, index: int) -> tuple[int, int]:
+        """A cell's trial and point number. More trials add cells without renumbering any."""
+        return divmod(index, self.point_count)
+
+    def ridge_at(self, at: Mapping[str, Any]) -> float:
+        return float(at.get("ridge", self.ridge))
+
+    def train_spec(self, at: Mapping[str, Any], trial: int = 0) -> TrainSpec:
+        """The single run that has these axis values."""
+        base = TrainSpec(
+            seed=self.trial_seed(trial), data=self.data, model=self.model, training=self.training
+        )
+        spec = base.with_settings({path: at[path] for path in at if path not in ("width", "ridge")})
+        return with_width(spec, at["width"], "width") if "width" in at else spec
+
+    @model_validator(mode="after")
+    def _axes_are_valid(self) -> Self:
+        if self.cell_count > MAX_CELLS:
+            raise Refusal(
+                f"That is {self.cell_count:,} cells, and the limit is {MAX_CELLS:,}. "
+                "Use fewer values or fewer trials.",
+                "axes",
+            )
+        for path, values in self.axes.items():
+            self._check_path(path)
+            _check_values(path, values)
+        for outer, inner in permutations(self.axes, 2):
+            if inner.startswith(f"{outer}."):
+                raise Refusal(f"{inner} is a part of {outer}. Sweep only one of them.", "axes")
+        if self.along not in (None, "epochs", *self.axes):
+            raise Refusal("Name one of the axes, or `epochs`.", "along")
+        return self
+
+    def _check_path(self, path: str) -> None:
+        field = f"axes.{path}"
+        section, _, setting = path.partition(".")
+        if path not in ("width", "ridge") and (section not in SECTIONS or not setting):
+            raise Refusal(
+                "An axis is `width`, `ridge`, or a setting under data, model or training, such as "
+                "`training.learning_rate`. To vary the seed, add trials.",
+                field,
+            )
+        if path == "data.dataset":
+            raise Refusal("A sweep reads one table. Start a sweep for each.", field)
+        if path == "ridge" and self.method == "descent" and not self.kernel_predictors:
+            raise Refusal(
+                "Ridge is for random features and kernel predictors. To regularise a trained "
+                "network, sweep `training.l2`.",
+                field,
+            )
+        if section == "training" and self.method == "random_features":
+            raise Refusal(
+                "Random features are solved exactly, so training settings change nothing. "
+                "Sweep `width`, `ridge` or a data setting.",
+                field,
+            )
+
+    @model_validator(mode="after")
+    def _method_suits_the_rest(self) -> Self:
+        if self.method == "descent":
+            if self.ridge and not self.kernel_predictors:
+                raise Refusal("To regularise a trained network, set `training.l2`.", "ridge")
+            return self
+        if self.along == "epochs":
+            raise Refusal("Random features are solved exactly, so they have no epochs.", "along")
+        for name in ("l1", "l2", "dropout", "patience"):
+            if getattr(self.training, name):
+                raise Refusal(
+                    "Random features are solved exactly, not trained. Use `ridge` instead.",
+                    f"training.{name}",
+                )
+        return self
+
+
+def _check_values(path: str, values: list[Any]) -> None:
+    """What needs no data. Each combination is checked in full when the sweep is resolved."""
+    field = f"axes.{path}"
+    if path == "ridge" and not all(type(v) in (int, float) and 0 <= v <= 1e12 for v in values):
+        raise Refusal("Each ridge is a number from 0 to 1e12.", field)
+    if path == "width" and not all(type(v) is int and v >= 1 for v in values):
+        raise Refusal("Each width is a whole number, 1 or more.", field)
+    if len({v if isinstance(v, int | float) else repr(v) for v in values}) < len(values):
+        raise Refusal("A value is listed twice. To repeat a setting, add trials.", field)

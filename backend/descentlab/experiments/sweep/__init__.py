@@ -1,0 +1,1 @@
+"""Sweeps: a grid of fitted models, and the statistics of their errors."""
