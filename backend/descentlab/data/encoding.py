@@ -43,6 +43,7 @@ class Encoding(Spec):
     columns: list[Column]
     targets: list[str]
     classes: list[Label] | None = None
+    source_columns: list[str] = []
     pixels: bool = False
     fill: list[float] | None = None
     features: list[Feature] | None = None

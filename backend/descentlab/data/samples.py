@@ -1,7 +1,7 @@
 """A source's rows, before any split or scaling."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -17,6 +17,8 @@ from descentlab.spec.split import Task
 Array = NDArray[Any]
 Label = bool | int | float | str
 MOST_INFERRED_CLASSES = 20
+FEWEST_STEPS_OF_A_SCALE = 5
+MOST_LISTED = 12
 
 
 class Column(Spec):
@@ -30,6 +32,11 @@ class Column(Spec):
         if self.categories is None:
             return [self.name]
         return [f"{self.name} = {category}" for category in self.categories]
+
+    @staticmethod
+    def one_hot(indices: Array, count: int) -> Array:
+        """Indices into `count` categories as rows of 0 and 1. A gap stays a gap."""
+        return np.where(np.isnan(indices)[:, None], np.nan, indices[:, None] == np.arange(count))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +56,8 @@ class Samples:
     fixed_split: tuple[int, int, int] | None = None
     # What users should know, such as columns that were left out.
     notes: tuple[str, ...] = ()
+    # Every column of the user's file in order, with the targets and those that were left out.
+    source_columns: tuple[str, ...] = ()
 
     @cached_property
     def digest(self) -> str:
@@ -83,8 +92,21 @@ def infer_task(y: Array) -> Task:
     if y.size != len(y) or (y != np.round(y)).any():
         return "regression"
     distinct = np.unique(y)
+    # Class numbers start at 0 or 1. Marks from 3 to 8 are a quantity.
+    if len(distinct) >= FEWEST_STEPS_OF_A_SCALE and distinct[0] > 1:
+        return "regression"
     repeats = len(distinct) <= min(MOST_INFERRED_CLASSES, len(y) / 2)
     return "classification" if repeats or set(distinct) <= {0, 1} else "regression"
+
+
+def as_label(number: float) -> Label:
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def listed(values: Sequence[Any], show: Callable[[Any], str] = repr) -> str:
+    """The first few values, for a message."""
+    more = f" and {len(values) - MOST_LISTED:,} more" if len(values) > MOST_LISTED else ""
+    return ", ".join(map(show, values[:MOST_LISTED])) + more
 
 
 def _target_values(y: Sequence[Any] | Array) -> Array:

@@ -1,0 +1,1 @@
+"""MNIST, by Yann LeCun, Corinna Cortes and Christopher J. C. Burges."""
