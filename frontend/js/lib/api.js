@@ -1,0 +1,45 @@
+/** The REST client. Paths are relative to `api/`, and a failure rejects with a `Refusal`. */
+
+import { whenConnected } from "./connection.js";
+import { Refusal } from "./notices.js";
+
+/** @typedef {Record<string, any>} Json */
+
+/** @param {string} path @param {Json} [query] null and undefined values are left out */
+export function apiUrl(path, query = {}) {
+  const url = new URL(`api/${path}`, document.baseURI);
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== null && value !== undefined) url.searchParams.set(name, value);
+  }
+  return url;
+}
+
+/** @param {string} method @param {URL} url @param {Json | FormData} [body] @returns {Promise<any>} */
+async function request(method, url, body) {
+  const content =
+    body === undefined || body instanceof FormData
+      ? { body }
+      : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const response = await fetch(url, { method, ...content }).catch(() => {
+    whenConnected();
+    throw new Refusal("The server cannot be reached. Try again once it is back.");
+  });
+  if (response.ok) return response.status === 204 ? null : response.json();
+  const problem = await response.json().catch(() => ({}));
+  const message = problem.message ?? `The server answered with error ${response.status}.`;
+  throw new Refusal(message, problem.field, response.status);
+}
+
+export const api = {
+  /** @param {string} path @param {Json} [query] */
+  get: (path, query) => request("GET", apiUrl(path, query)),
+  /** @param {string} path @param {Json | FormData} [body] @param {Json} [query] */
+  post: (path, body, query) => request("POST", apiUrl(path, query), body),
+  /** @param {string} path @param {Json} body */
+  patch: (path, body) => request("PATCH", apiUrl(path), body),
+  /** @param {string} path */
+  delete: (path) => request("DELETE", apiUrl(path)),
+};
+
+/** @param {string} id @param {string} [rest] */
+export const jobPath = (id, rest) => `jobs/${encodeURIComponent(id)}${rest ? `/${rest}` : ""}`;

@@ -1,0 +1,40 @@
+/** What surrounds every page. A page loads this module with a script tag of its own. */
+
+import { whenConnected } from "./connection.js";
+import { h } from "./dom.js";
+import { mountHelp } from "./help.js";
+import { toasts } from "./notices.js";
+import { toggleTheme } from "./theme.js";
+import { button } from "./widgets.js";
+
+const PAGES = [
+  ["./", "Playground"],
+  ["learn.html", "Learn"],
+  ["digits.html", "Digits"],
+  ["tables.html", "Tables"],
+  ["double-descent.html", "Double descent"],
+  ["search.html", "Search"],
+  ["ntk.html", "NTK"],
+  ["runs.html", "Runs"],
+  ["docs", "API"],
+];
+
+const here = location.pathname.replace(/index\.html$/, "");
+const links = PAGES.map(([href, title]) => {
+  const current = new URL(href, document.baseURI).pathname === here;
+  return h("a", { href, "aria-current": current ? "page" : null }, title);
+});
+const logo = h("img", { src: "favicon.svg", alt: "", width: 24, height: 24 });
+const name = h("span", null, "Descent Lab");
+
+document
+  .querySelector(".site-header")
+  ?.append(
+    h("a", { class: "brand", href: "./", "aria-label": "Descent Lab" }, logo, name),
+    h("nav", { class: "site-nav", "aria-label": "Pages" }, links),
+    button("Switch theme", toggleTheme, { icon: "theme", iconOnly: true, kind: "quiet" }),
+  );
+links.find((link) => link.ariaCurrent)?.scrollIntoView({ block: "nearest", inline: "center" });
+document.body.append(toasts);
+mountHelp();
+whenConnected();

@@ -1,0 +1,67 @@
+/** A job's live messages, over a WebSocket that reconnects by itself. */
+
+import { apiUrl, jobPath } from "./api.js";
+import { whenConnected } from "./connection.js";
+import { sleep } from "./timing.js";
+
+/** @typedef {import("./api.js").Json} Json */
+
+/** @type {Record<string, new (buffer: ArrayBuffer, offset: number, length: number) => ArrayLike<number | bigint>>} */
+const ARRAYS = {
+  uint8: Uint8Array,
+  int8: Int8Array,
+  uint16: Uint16Array,
+  int16: Int16Array,
+  uint32: Uint32Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
+const utf8 = new TextDecoder();
+
+/** A binary frame as an object whose arrays are flat typed arrays. @param {ArrayBuffer} buffer @returns {Json} */
+export function decodeFrame(buffer) {
+  const length = new DataView(buffer).getUint32(0, true);
+  return JSON.parse(utf8.decode(new Uint8Array(buffer, 4, length)), (_, value) => {
+    if (value?.dtype === undefined || value.offset === undefined) return value;
+    const size = value.shape.reduce((/** @type {number} */ a, /** @type {number} */ b) => a * b, 1);
+    const array = new ARRAYS[value.dtype](buffer, 4 + length + value.offset, size);
+    return array instanceof BigInt64Array ? Float64Array.from(array, Number) : array;
+  });
+}
+
+/**
+ * Follow a job until `signal` aborts. If the server refuses the stream, as it does for a deleted
+ * job, the last message is `{type: "gone", reason}`.
+ * @param {string} id
+ * @param {() => Json} query asked again at each reconnection, for `since`
+ * @param {(message: Json) => void} onMessage
+ * @param {AbortSignal} signal
+ */
+export async function followJob(id, query, onMessage, signal) {
+  let wait = 0;
+  while (!signal.aborted) {
+    const url = apiUrl(jobPath(id, "stream"), query());
+    url.protocol = url.protocol.replace("http", "ws");
+    const socket = new WebSocket(url);
+    socket.binaryType = "arraybuffer";
+    // Closing a socket that is still connecting logs an error, so such a one closes on opening.
+    const leave = () => signal.aborted && socket.readyState === socket.OPEN && socket.close();
+    signal.addEventListener("abort", leave);
+    socket.onopen = leave;
+    socket.onmessage = ({ data }) => {
+      wait = 0;
+      if (!signal.aborted) onMessage(typeof data === "string" ? JSON.parse(data) : decodeFrame(data));
+    };
+    /** @type {CloseEvent} */
+    const { code, reason } = await new Promise((resolve) => {
+      socket.onclose = resolve;
+    });
+    signal.removeEventListener("abort", leave);
+    if (signal.aborted || code === 1000) return;
+    if (code >= 4000) return onMessage({ type: "gone", reason });
+    wait = Math.min(2 * wait + 250, 5000);
+    await Promise.all([whenConnected(), sleep(wait)]);
+  }
+}

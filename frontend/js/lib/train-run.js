@@ -1,0 +1,113 @@
+/** A training job as a page sees it: its points, its newest frame and its history. */
+
+import { api } from "./api.js";
+import { JobFollower } from "./job.js";
+import { showError } from "./notices.js";
+
+/** @typedef {import("./api.js").Json} Json */
+/** @typedef {{epochs: number[], columns: Record<string, (number | null)[]>}} History */
+
+// Frames arrive unevenly. Holding a few lets each screen refresh have one of its own.
+const QUEUED_FRAMES = 3;
+
+/** Adds the events "points", "frame" and "history"; the last two at most once a screen refresh. */
+export class TrainRun extends JobFollower {
+  /** @type {Json | null} */
+  frame = null;
+  /** @type {Json | null} */
+  points = null;
+  /** @type {History} */
+  history = { epochs: [], columns: {} };
+  /** @type {Json[]} */
+  #queue = [];
+  #historyGrew = false;
+  #refresh = 0;
+  #options;
+
+  /** @param {{units?: boolean, points?: boolean}} [options] whether to get each unit's heatmap, and the data */
+  constructor({ units = false, points = true } = {}) {
+    super();
+    this.#options = { units: units || null, points };
+  }
+
+  /** The last epoch that has been scored. */
+  get epoch() {
+    return this.history.epochs.at(-1) ?? 0;
+  }
+
+  /** The scores at an epoch, by name. @param {number} [epoch] */
+  metricsAt(epoch = this.epoch) {
+    const { epochs, columns } = this.history;
+    const index = epochs[epoch] === epoch ? epoch : epochs.findLastIndex((at) => at <= epoch);
+    return Object.fromEntries(Object.entries(columns).map(([name, at]) => [name, at[index]]));
+  }
+
+  /** @param {number} epoch @returns {Promise<Json>} */
+  frameAt(epoch) {
+    return api.get(this.path(`frames/${epoch}`), { units: this.#options.units });
+  }
+
+  /** Follow a new job that shares this one's past. @param {Json} request `epoch`, `set` and so on */
+  fork(request) {
+    return this.follow(api.post(this.path("fork"), request), true);
+  }
+
+  /** @protected @override @param {AbortSignal} signal */
+  reset(signal) {
+    this.frame = null;
+    this.points = null;
+    this.history = { epochs: [], columns: {} };
+    this.#queue = [];
+    if (this.job && this.#options.points) this.#loadPoints(signal);
+  }
+
+  /** @param {AbortSignal} signal */
+  async #loadPoints(signal) {
+    try {
+      const points = await api.get(this.path("points"));
+      if (signal.aborted) return;
+      this.points = points;
+      this.emit("points");
+    } catch (error) {
+      if (!signal.aborted) showError(error);
+    }
+  }
+
+  /** @protected @override */
+  query() {
+    return { since: this.history.epochs.at(-1), units: this.#options.units };
+  }
+
+  /** @protected @override @param {Json} message */
+  receive(message) {
+    if (message.type === "frame") this.#queue = [...this.#queue, message].slice(-QUEUED_FRAMES);
+    else if (message.type === "metrics") this.#extendHistory(message);
+    else return;
+    this.#refresh ||= requestAnimationFrame(() => this.#show());
+  }
+
+  /** @param {Json} message */
+  #extendHistory(message) {
+    const { epochs, columns } = this.history;
+    for (const [row, epoch] of message.epochs.entries()) {
+      if (epoch <= (epochs.at(-1) ?? -1)) continue;
+      epochs.push(epoch);
+      for (const name in message.history) {
+        columns[name] ??= [];
+        columns[name].push(message.history[name][row]);
+      }
+    }
+    this.#historyGrew = true;
+  }
+
+  #show() {
+    const frame = this.#queue.shift();
+    this.#refresh = this.#queue.length && requestAnimationFrame(() => this.#show());
+    if (frame) {
+      this.frame = frame;
+      this.emit("frame");
+    }
+    if (this.#historyGrew) this.emit("history");
+    this.#historyGrew = false;
+  }
+}
