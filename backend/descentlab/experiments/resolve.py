@@ -1,6 +1,6 @@
 """Fill in the defaults that depend on the data, and refuse what cannot be trained.
 
-Nothing here imports the engine, so a job can be checked while the kernels still compile.
+Nothing here imports Numba, so a job can be checked while the kernels still compile.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,10 @@ from descentlab.data.encoding import Encoding
 from descentlab.data.library import Library
 from descentlab.data.prepare import Prepared, prepare
 from descentlab.data.samples import Array
+from descentlab.engine.codes import Objective
+from descentlab.experiments.study import SpecT
 from descentlab.spec.refusal import Refusal
+from descentlab.spec.stored import MnistData
 from descentlab.spec.train import TrainSpec
 from descentlab.spec.training import Cost, Training
 from descentlab.spec.weights import Weights
@@ -35,6 +38,12 @@ class Setup:
     def outputs(self) -> int:
         return output_count(self.data.encoding, self.cost)
 
+    @property
+    def objective(self) -> Objective:
+        if self.cost == "quadratic" and self.data.encoding.classes is not None:
+            return Objective.SIGMOID_QUADRATIC
+        return Objective[self.cost.upper()]
+
     def targets(self, y: Array) -> Array:
         """`Rows.y` as what the output layer should give: rows × outputs."""
         if self.data.encoding.classes is None:
@@ -50,12 +59,19 @@ def output_count(encoding: Encoding, cost: Cost) -> int:
     return 1 if two_on_a_sigmoid else len(encoding.classes)
 
 
+def with_validation_rows(spec: SpecT) -> SpecT:
+    """Hold out the default share for validation, unless the spec or its source settles that."""
+    data = spec.data
+    brings_its_own = isinstance(data, MnistData) and data.test_fraction is None
+    if data.validation_fraction is not None or brings_its_own:
+        return spec
+    share = min(DEFAULT_VALIDATION_FRACTION, (1 - (data.test_fraction or 0)) / 2)
+    return spec.with_settings({"data.validation_fraction": share})
+
+
 def resolve(spec: TrainSpec, library: Library) -> Setup:
-    if spec.training.patience and spec.data.validation_fraction is None:
-        # A source with a split of its own has no test share, and brings its validation rows.
-        share = min(DEFAULT_VALIDATION_FRACTION, (1 - (spec.data.test_fraction or 0)) / 2)
-        if spec.data.test_fraction is not None or spec.data.source not in ("mnist", "mnist_sample"):
-            spec = spec.with_settings({"data.validation_fraction": share})
+    if spec.training.patience:
+        spec = with_validation_rows(spec)
     return resolve_with(spec, prepare(spec.data, spec.seed, library))
 
 

@@ -1,0 +1,95 @@
+"""The costs. Each gives its value and δᴸ = ∂C/∂z, both from z so that nothing overflows."""
+
+import math
+from typing import Any
+
+from descentlab.engine.activations import sigmoid
+from descentlab.engine.codes import Objective
+from descentlab.engine.simd.compiler import compiled, inlined
+from descentlab.engine.simd.functions import at_least, exp, log1p
+from descentlab.engine.simd.matrix import Matrix, at, lanes, load, store, unpadded
+from descentlab.engine.simd.vector import Vector, filled, fma, largest, total
+
+
+@inlined
+def quadratic(z: Vector, y: Vector) -> tuple[Vector, Vector]:
+    error = z - y
+    return 0.5 * error * error, error
+
+
+@inlined
+def sigmoid_quadratic(z: Vector, y: Vector) -> tuple[Vector, Vector]:
+    a, slope = sigmoid(z)
+    cost, error = quadratic(a, y)
+    return cost, error * slope
+
+
+@inlined
+def binary_cross_entropy(z: Vector, y: Vector) -> tuple[Vector, Vector]:
+    """−y ln a − (1 − y) ln(1 − a) is ln(1 + eᶻ) − y z."""
+    a, _ = sigmoid(z)
+    return at_least(z, 0) - y * z + log1p(exp(-abs(z))), a - y
+
+
+@inlined
+def _unit_by_unit(function: Any, z: Matrix, y: Matrix, delta: Matrix) -> float:
+    costs = filled(load(z, 0, 0), 0)
+    for column in range(0, z.columns, lanes(z)):
+        for row in range(z.rows):
+            cost, error = function(load(z, row, column), load(y, row, column))
+            costs += unpadded(cost, z, column, 0.0)
+            store(delta, row, column, unpadded(error, z, column, 0.0))
+    return float(total(costs))
+
+
+@inlined
+def _softmax_cross_entropy(z: Matrix, y: Matrix, delta: Matrix, with_cost: bool) -> float:
+    """With a row's largest z taken off, −Σ y ln a is ln Σeᶻ − Σ y z."""
+    cost = 0.0
+    zero = filled(load(z, 0, 0), 0)
+    for row in range(z.rows):
+        peaks = filled(zero, -math.inf)
+        for column in range(0, z.columns, lanes(z)):
+            peaks = at_least(unpadded(load(z, row, column), z, column, -math.inf), peaks)
+        peak = largest(peaks)
+        powers = wanted = zero
+        for column in range(0, z.columns, lanes(z)):
+            lowered = load(z, row, column) - peak
+            power = exp(unpadded(lowered, z, column, -math.inf))
+            store(delta, row, column, power)
+            powers += power
+            wanted = fma(load(y, row, column), lowered, wanted)
+        whole = total(powers)
+        for column in range(0, z.columns, lanes(z)):
+            store(delta, row, column, load(delta, row, column) / whole - load(y, row, column))
+        if with_cost:
+            cost += math.log(whole) - total(wanted)
+    return cost
+
+
+@compiled
+def output_delta(objective: int, z: Matrix, y: Matrix, delta: Matrix, with_cost: bool) -> float:
+    """Fill `delta` with δᴸ. With `with_cost`, the result is the cost summed over the rows."""
+    if objective == Objective.QUADRATIC:
+        return _unit_by_unit(quadratic, z, y, delta)
+    if objective == Objective.SIGMOID_QUADRATIC:
+        return _unit_by_unit(sigmoid_quadratic, z, y, delta)
+    if objective == Objective.BINARY_CROSS_ENTROPY:
+        return _unit_by_unit(binary_cross_entropy, z, y, delta)
+    return _softmax_cross_entropy(z, y, delta, with_cost)
+
+
+@compiled
+def count_correct(z: Matrix, y: Matrix) -> int:
+    """The rows whose largest output is their class. A lone unit chooses by its sign."""
+    correct = 0
+    for row in range(z.rows):
+        if z.columns == 1:
+            correct += (at(z, row, 0) > 0) == (at(y, row, 0) > 0.5)
+            continue
+        chosen, peak = 0, at(z, row, 0)
+        for column in range(1, z.columns):
+            chosen = column if at(z, row, column) > peak else chosen
+            peak = max(peak, at(z, row, column))
+        correct += at(y, row, chosen) > 0.5
+    return correct

@@ -1,0 +1,144 @@
+"""Gradient descent on one network: the optimiser's state, and the calls into the kernels."""
+
+import math
+import time
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from descentlab.engine import kernels
+from descentlab.engine.architecture import Array, padded_zeros
+from descentlab.engine.codes import Objective, Optimizer
+from descentlab.engine.examples import Examples
+from descentlab.engine.network import Network
+from descentlab.engine.optimizers import FIRST_MOMENT
+from descentlab.spec.training import Training
+from descentlab.spec.weights import WeightEdit
+
+# Parameters × rows between looks at the clock: a millisecond or two.
+WORK_PER_CALL = 20_000_000
+PROGRESS = ("epoch", "optimizer", "beta1_power", "beta2_power")
+
+
+class Descent:
+    """Trains `network` in place on the part of the data named `train`."""
+
+    def __init__(
+        self,
+        network: Network,
+        objective: Objective,
+        training: Training,
+        seed: int,
+        parts: Mapping[str, tuple[Array, Array]],
+    ) -> None:
+        architecture = network.architecture
+        self.network = network
+        self.settled = network.copy()
+        self.epoch = 0
+        self.seconds = 0.0
+        self._objective = int(objective)
+        self._parts = {name: Examples(architecture, x, y) for name, (x, y) in parts.items()}
+        self._table = architecture.table.copy()  # its dropout is this run's own
+        self._capacity = min(architecture.block_rows, max(len(x) for x, _ in parts.values()))
+        self._work = architecture.new_work(self._capacity)
+        self._memory = padded_zeros(3 * architecture.length, architecture.dtype).reshape(3, -1)
+        self._no_logits = np.empty((0, 0), architecture.dtype)
+        self._rows_per_call = max(1, WORK_PER_CALL // (architecture.length + 1000))
+        self._state = np.zeros(1, kernels.STATE)
+        self._set(seed=seed, objective=self._objective, capacity=self._capacity)
+        self._optimizer = Optimizer.SGD
+        self.configure(training)
+
+    def _set(self, **fields: float) -> None:
+        for name, value in fields.items():
+            self._state[name] = value
+
+    @property
+    def between_epochs(self) -> bool:
+        return bool(self._state["row"][0] == 0)
+
+    def configure(self, training: Training) -> None:
+        """Take the live settings. Another optimiser starts with no memory, at its first step."""
+        self._wanted_optimizer = Optimizer[training.optimizer.upper()]
+        rows = len(self._parts["train"].x)
+        batch = rows if training.batch_size == "full" else min(training.batch_size, rows)
+        self._set(batch=batch, learning_rate=training.learning_rate, l1=training.l1, l2=training.l2)
+        self._table["dropout"][1:-1] = [
+            training.dropout if layer.dropout is None else layer.dropout
+            for layer in self.network.architecture.model.layers
+        ]
+
+    def descend(self, until: int, deadline: float = math.inf) -> None:
+        """Train until `until` epochs are complete, or `time.perf_counter()` passes `deadline`."""
+        started = now = time.perf_counter()
+        while self.epoch < until:
+            if self._optimizer is not self._wanted_optimizer:
+                self._switch_optimizer()
+            self.epoch = kernels.descend(
+                self._table,
+                self.network.parameters,
+                self._work,
+                self._memory,
+                self._parts["train"].record,
+                self._state,
+                until,
+                self._rows_per_call,
+            )
+            if (now := time.perf_counter()) >= deadline:
+                break
+        self.seconds += now - started
+
+    def _switch_optimizer(self) -> None:
+        self._optimizer = self._wanted_optimizer
+        self._memory[FIRST_MOMENT:] = 0
+        self._set(optimizer=self._optimizer, beta1_power=1, beta2_power=1)
+
+    def score(self, part: str) -> tuple[float, float]:
+        """The mean cost on a part, and its mean squared error or its accuracy."""
+        examples = self._parts[part]
+        cost, correct = kernels.evaluate(
+            self._table,
+            self.network.parameters,
+            self._work,
+            self._capacity,
+            examples.record,
+            self._objective,
+            self._no_logits,
+        )
+        rows = len(examples.x)
+        if self._objective == Objective.QUADRATIC:
+            return cost / rows, 2 * cost / rows / self.network.architecture.outputs
+        return cost / rows, correct / rows
+
+    def settle(self) -> bool:
+        """Copy the network to `settled`, unless one of its parameters is not finite."""
+        return kernels.copy_if_finite(self.settled.parameters, self.network.parameters)
+
+    def edit(self, edits: Iterable[WeightEdit]) -> None:
+        for edit in edits:
+            layer = self.network.layers[edit.layer]
+            if edit.input is None:
+                layer.bias[edit.unit] = edit.value
+            else:
+                layer.weight[edit.unit, edit.input] = edit.value
+        self.settle()
+
+    def save(self) -> dict[str, Array]:
+        """All that the next epoch depends on, besides the settings. Only between epochs."""
+        moments = int(self._optimizer)  # SGD keeps none, momentum one, Adam two
+        saved = {
+            "parameters": self.network.parameters.copy(),
+            "moments": self._memory[FIRST_MOMENT : FIRST_MOMENT + moments].copy(),
+            "progress": np.array([self._state[name][0] for name in PROGRESS], np.float64),
+        }
+        if not np.array_equal(self.settled.parameters, saved["parameters"]):
+            saved["settled"] = self.settled.parameters.copy()
+        return saved
+
+    def load(self, saved: Mapping[str, Array]) -> None:
+        self.network.parameters[:] = saved["parameters"]
+        self.settled.parameters[:] = saved.get("settled", saved["parameters"])
+        self._memory[FIRST_MOMENT : FIRST_MOMENT + len(saved["moments"])] = saved["moments"]
+        self._set(row=0, **dict(zip(PROGRESS, saved["progress"], strict=True)))
+        self.epoch = int(self._state["epoch"][0])
+        self._optimizer = Optimizer(self._state["optimizer"][0])
