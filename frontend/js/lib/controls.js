@@ -53,7 +53,9 @@ function chooseInput(setting, options, commit) {
   const all = setting.types.includes("null") ? [null, ...setting.choices] : setting.choices;
   /** @type {[any, string][]} */
   const choices = (options.choices ?? all).map((choice) =>
-    Array.isArray(choice) ? [choice[0], choice[1]] : [choice, choice === null ? empty : nameOf(choice)],
+    Array.isArray(choice)
+      ? [choice[0], choice[1]]
+      : [choice, choice === null ? empty : nameOf(choice)],
   );
   if (!options.segmented) return menu(choices, commit);
   const { element, show } = segmented(setting.title, choices, undefined, commit);
@@ -72,7 +74,9 @@ function check(commit) {
 /** @param {[any, string][]} choices @param {Commit} commit @returns {Input} */
 function menu(choices, commit) {
   const select = h("select", { onchange: () => commit(JSON.parse(select.value)) });
-  const options = choices.map(([value, text]) => h("option", { value: JSON.stringify(value) }, text));
+  const options = choices.map(([value, text]) =>
+    h("option", { value: JSON.stringify(value) }, text),
+  );
   select.append(...options);
   const show = (/** @type {any} */ value = null) => {
     const json = JSON.stringify(value);
@@ -106,7 +110,9 @@ function textBox(setting, empty, commit) {
   });
   let shown = "";
   const show = (/** @type {any} */ value) => {
-    const text = Array.isArray(value) ? value.map((v) => v.units ?? v).join(", ") : `${value ?? ""}`;
+    const text = Array.isArray(value)
+      ? value.map((v) => v.units ?? v).join(", ")
+      : `${value ?? ""}`;
     // A refresh that brings nothing new must not wipe out what is being typed.
     if (text !== shown || document.activeElement !== input) input.value = text;
     shown = text;

@@ -11,7 +11,13 @@ import { followJob } from "./stream.js";
  * @property {number} progress
  * @property {Json} spec
  * @property {string | null} error
- * @property {boolean} [editable] false for a run that is shared watch-only
+ * @property {string | null} notice
+ * @property {string | null} name
+ * @property {number} epoch
+ * @property {number | null} [seconds_left]
+ * @property {boolean} scratch
+ * @property {boolean} shared
+ * @property {boolean} mine false for a run that someone shares watch-only
  */
 
 /**
@@ -113,7 +119,7 @@ export class JobFollower {
     const job = await request;
     if (job.id !== this.job?.id) return;
     // The stream may have told of a later status while this answer was on its way.
-    this.job = before === this.#statusMessages ? job : { ...this.job, spec: job.spec };
+    this.job = before === this.#statusMessages ? job : { ...job, status: this.job.status };
     this.emit("job");
   }
 
@@ -148,5 +154,5 @@ export class JobFollower {
 /** @param {Job} job */
 function discard(job) {
   // Scratch expires by itself, so a failure here loses nothing.
-  if (job.spec.scratch) api.delete(jobPath(job.id)).catch(() => {});
+  if (job.scratch && !job.shared) api.delete(jobPath(job.id)).catch(() => {});
 }

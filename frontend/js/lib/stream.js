@@ -52,7 +52,8 @@ export async function followJob(id, query, onMessage, signal) {
     socket.onopen = leave;
     socket.onmessage = ({ data }) => {
       wait = 0;
-      if (!signal.aborted) onMessage(typeof data === "string" ? JSON.parse(data) : decodeFrame(data));
+      if (!signal.aborted)
+        onMessage(typeof data === "string" ? JSON.parse(data) : decodeFrame(data));
     };
     /** @type {CloseEvent} */
     const { code, reason } = await new Promise((resolve) => {

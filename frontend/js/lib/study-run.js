@@ -44,6 +44,11 @@ export class StudyRun extends JobFollower {
   }
 
   /** @protected @override */
+  query() {
+    return { since: this.cells.length };
+  }
+
+  /** @protected @override */
   receive() {
     this.#refresh();
   }
