@@ -1,11 +1,104 @@
 """The spec of a comparison with the tangent kernel."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from descentlab.spec.experiment import Experiment
+from pydantic import Field, ValidationInfo, field_validator
+
+from descentlab.spec.base import Spec
+from descentlab.spec.data import Data, GeneratedData
+from descentlab.spec.limits import MAX_MAGNITUDE
+from descentlab.spec.model import Model, Units
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.train import TrainSpec
+from descentlab.spec.training import Training
+from descentlab.spec.trials import Trials, with_width
+
+# Training rows × outputs. Factorising takes time with its cube and memory with its square.
+MAX_KERNEL_SIZE = 5_000
+MAX_WIDTHS = 64
+MAX_NTK_TRIALS = 100
+
+KernelPredictor = Literal["linearized", "min_norm", "uncorrected", "infinite"]
+
+# The regime in which a wide network provably follows its linearisation.
+LAZY_MODEL = Model(parameterization="ntk", activation="relu", weight_std=2**0.5, bias_std=0.1)
+LAZY_TRAINING = Training(
+    cost="quadratic", optimizer="sgd", batch_size="full", learning_rate=0.5, relative_rate=True
+)
 
 
-class NtkSpec(Experiment):
+class NtkSpec(Trials):
     """Train networks of several widths beside their linearisations."""
 
     kind: Literal["ntk"] = "ntk"
+    data: Data = GeneratedData(source="sine", samples=40)
+    model: Model = LAZY_MODEL
+    training: Training = LAZY_TRAINING
+    widths: list[Units] = Field(
+        [16, 64, 256, 1024],
+        min_length=1,
+        max_length=MAX_WIDTHS,
+        title="Widths",
+        description="The widths to compare. Hidden layers of unequal size keep their ratios.",
+    )
+    trials: int = Field(
+        4,
+        ge=1,
+        le=MAX_NTK_TRIALS,
+        title="Trials",
+        description="Networks at each width. They share the data and start from other weights.",
+    )
+    ridge: float = Field(
+        0.0,
+        ge=0,
+        le=MAX_MAGNITUDE,
+        title="Ridge",
+        description="Added to the kernel's diagonal in the converged fits, which smooths them.",
+    )
+
+    @field_validator("model", "training", mode="before")
+    @classmethod
+    def _over_the_lazy_defaults(cls, given: Any, info: ValidationInfo) -> Any:
+        defaults = LAZY_MODEL if info.field_name == "model" else LAZY_TRAINING
+        if isinstance(given, type(defaults)):
+            given = _chosen(given)
+        return _chosen(defaults) | given if isinstance(given, dict) else given
+
+    @field_validator("widths")
+    @classmethod
+    def _each_width_once(cls, widths: list[int]) -> list[int]:
+        if len(set(widths)) < len(widths):
+            raise Refusal("List each width once. Use `trials` to repeat them.")
+        return widths
+
+    @property
+    def cell_count(self) -> int:
+        return len(self.widths) * self.trials
+
+    def place(self, index: int) -> tuple[int, int]:
+        """A cell's trial and width."""
+        trial, position = divmod(index, len(self.widths))
+        return trial, self.widths[position]
+
+    def train_spec(self, width: int, trial: int = 0) -> TrainSpec:
+        """One cell's network as a run. The data is drawn from the job's seed in every trial."""
+        run = TrainSpec(
+            seed=self.trial_seed(trial), data=self.data, model=self.model, training=self.training
+        )
+        if self.data.seed is None:
+            run = run.with_settings({"data.seed": self.seed})
+        return with_width(run, width, "widths") if self.model.hidden else run
+
+
+def _chosen(settings: Spec) -> dict[str, Any]:
+    return {name: value for name, value in settings if name in settings.model_fields_set}
+
+
+def check_kernel_size(rows: int, outputs: int, limit: int = MAX_KERNEL_SIZE) -> None:
+    if rows * outputs > limit:
+        each = f" with {outputs:,} outputs each" if outputs > 1 else ""
+        raise Refusal(
+            f"{rows:,} training rows{each} make a kernel {rows * outputs:,} across, and the limit "
+            f"is {limit:,}. Set data.train_size to {limit // outputs:,} or less.",
+            "data.train_size",
+        )

@@ -1,0 +1,1 @@
+"""Networks of several widths, each beside its linearisation and the infinite-width limit."""
