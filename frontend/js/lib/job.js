@@ -17,7 +17,7 @@ import { followJob } from "./stream.js";
  * @property {number | null} [seconds_left]
  * @property {boolean} scratch
  * @property {boolean} shared
- * @property {boolean} mine false for a run that someone shares watch-only
+ * @property {boolean} editable false for a run that someone shares watch-only
  */
 
 /**

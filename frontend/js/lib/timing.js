@@ -19,7 +19,7 @@ export function throttle(work, ms) {
     work();
   };
   return () => {
-    timer ||= setTimeout(run, Math.max(0, last + ms - performance.now()));
+    if (!timer) timer = setTimeout(run, Math.max(0, last + ms - performance.now()));
   };
 }
 

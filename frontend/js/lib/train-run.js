@@ -75,7 +75,7 @@ export class TrainRun extends JobFollower {
 
   /** @protected @override */
   query() {
-    return { since: this.history.epochs.at(-1), units: this.#options.units };
+    return { since: (this.history.epochs.at(-1) ?? -1) + 1, units: this.#options.units };
   }
 
   /** @protected @override @param {Json} message */
