@@ -39,16 +39,18 @@ def _replaced(node: Any, keys: list[str], value: Any, path: str) -> Any:
         return value
     key, rest = keys[0], keys[1:]
     if isinstance(node, Spec):
+        fields = type(node).model_fields
         # Another data source has other fields and defaults, so only chosen settings carry over.
-        chosen = node.model_fields_set | {"kind", "source"} | ({key} if rest else set())
-        node = {name: setting for name, setting in node if name in chosen}
+        node = {
+            name: setting
+            for name, setting in node
+            if key != "source" or setting != fields[name].default
+        }
     if isinstance(node, dict) and (key in node or not rest):
         return {**node, key: _replaced(node.get(key), rest, value, path)}
     if isinstance(node, list) and key.isdecimal() and len(key) < 10 and int(key) < len(node):
         index = int(key)
         return [*node[:index], _replaced(node[index], rest, value, path), *node[index + 1 :]]
-    if isinstance(node, dict) and key in ("data", "model", "training"):
-        return {**node, key: _replaced({}, rest, value, path)}
     raise Refusal("There is no such setting. Check its spelling.", path)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, Tag, field_validator, model_validator
 
 from descentlab.spec.base import Number, chosen_by
-from descentlab.spec.limits import MAX_INPUTS, MAX_OUTPUTS, MAX_ROWS
+from descentlab.spec.limits import MAX_INPUTS, MAX_MAGNITUDE, MAX_OUTPUTS, MAX_ROWS
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.split import Split, Task
 from descentlab.spec.stored import MnistData, TableData
@@ -79,9 +79,20 @@ class PointsData(Split):
             raise Refusal("Every row needs the same number of inputs.", "x")
         if len({len(row) if isinstance(row, list) else None for row in self.y}) > 1:
             raise Refusal("Every row needs the same number of targets.", "y")
-        if isinstance(self.y[0], list) and not 1 <= len(self.y[0]) <= MAX_OUTPUTS:
-            raise Refusal(f"A row takes 1 to {MAX_OUTPUTS:,} targets.", "y")
         return self
+
+    @field_validator("y")
+    @classmethod
+    def _targets_are_of_one_kind(cls, y: list[Any]) -> list[Any]:
+        """Checked by hand, since a union of the kinds would report an error for each of them."""
+        if any(isinstance(row, list) and not 1 <= len(row) <= MAX_OUTPUTS for row in y):
+            raise Refusal(f"A row takes 1 to {MAX_OUTPUTS:,} targets.")
+        values = [value for row in y for value in (row if isinstance(row, list) else [row])]
+        if not all(isinstance(value, str) for value in values) and not all(
+            isinstance(value, int | float) and abs(value) <= MAX_MAGNITUDE for value in values
+        ):
+            raise Refusal("Give every row a text label, or every row finite numbers.")
+        return y
 
 
 class AutoMpgData(Split):

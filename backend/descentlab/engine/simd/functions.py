@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numpy.polynomial import Chebyshev, Polynomial
+from numpy.polynomial.chebyshev import chebpts1
 
 from descentlab.engine.simd.compiler import inlined
 from descentlab.engine.simd.vector import (
@@ -31,13 +32,15 @@ SINE_RANGE = 1.65
 def _fitted(
     exact: Callable[[float], float], low: float, high: float, degrees: tuple[int, int]
 ) -> Any:
-    """The polynomial through `exact` at Chebyshev's points, of a degree for each precision."""
+    """The polynomial nearest `exact` at Chebyshev's points, of a degree for each precision."""
     centre, reach = (low + high) / 2, (high - low) / 2
 
     def emit(builder: Any, x: Any) -> Any:
         degree = degrees[0] if is_single(x) else degrees[1]
         about_centre = np.vectorize(lambda offset: exact(centre + offset))
-        fit = Chebyshev.interpolate(about_centre, degree, [-reach, reach])
+        nodes = reach * chebpts1(8 * degree + 8)
+        fit = Chebyshev.fit(nodes, about_centre(nodes), degree)
+        fit += Chebyshev.fit(nodes, about_centre(nodes) - fit(nodes), degree)  # the fit's rounding
         *lower, leading = map(float, fit.convert(kind=Polynomial).coef)
         x = builder.fsub(x, x.type(centre))
         value = x.type(leading)

@@ -1,0 +1,16 @@
+"""Training runs from plain settings."""
+
+from descentlab.data.library import MemoryLibrary
+from descentlab.experiments.resolve import resolve
+from descentlab.experiments.run import Run
+from descentlab.spec.train import TrainSpec
+
+
+def start(**spec):
+    return Run(resolve(TrainSpec.parse(spec), MemoryLibrary()))
+
+
+def finish(**spec):
+    run = start(**spec)
+    run.advance()
+    return run
