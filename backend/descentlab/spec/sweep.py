@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from descentlab.spec.limits import MAX_UNITS
+from descentlab.spec.ntk import KernelPredictor
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
 from descentlab.spec.trials import Trials, with_width
 
 MAX_AXES = 8
 MAX_CELLS = 20_000
+MAX_RIDGE = 1e12
 SECTIONS = ("data", "model", "training")
-
-KernelPredictor = Literal["linearized", "min_norm", "uncorrected", "infinite"]
-Ridge = Annotated[float, Field(ge=0, le=1e12)]
 
 
 class SweepSpec(Trials):
@@ -44,8 +44,10 @@ class SweepSpec(Trials):
         title="Method",
         description="Train every layer, or freeze the hidden ones and solve the last exactly.",
     )
-    ridge: Ridge = Field(
+    ridge: float = Field(
         0.0,
+        ge=0,
+        le=MAX_RIDGE,
         title="Ridge",
         description="The L2 penalty λ of the exact fits: random features and kernel predictors.",
     )
@@ -137,6 +139,8 @@ class SweepSpec(Trials):
             return self
         if self.along == "epochs":
             raise Refusal("Random features are solved exactly, so they have no epochs.", "along")
+        if not self.axes:
+            raise Refusal("Random features need an axis, such as `width`.", "axes")
         for name in ("l1", "l2", "dropout", "patience"):
             if getattr(self.training, name):
                 raise Refusal(
@@ -149,9 +153,9 @@ class SweepSpec(Trials):
 def _check_values(path: str, values: list[Any]) -> None:
     """What needs no data. Each combination is checked in full when the sweep is resolved."""
     field = f"axes.{path}"
-    if path == "ridge" and not all(type(v) in (int, float) and 0 <= v <= 1e12 for v in values):
-        raise Refusal("Each ridge is a number from 0 to 1e12.", field)
-    if path == "width" and not all(type(v) is int and v >= 1 for v in values):
-        raise Refusal("Each width is a whole number, 1 or more.", field)
+    if path == "ridge" and not all(type(v) in (int, float) and 0 <= v <= MAX_RIDGE for v in values):
+        raise Refusal(f"Each ridge is a number from 0 to {MAX_RIDGE:g}.", field)
+    if path == "width" and not all(type(v) is int and 1 <= v <= MAX_UNITS for v in values):
+        raise Refusal(f"Each width is a whole number from 1 to {MAX_UNITS:,}.", field)
     if len({v if isinstance(v, int | float) else repr(v) for v in values}) < len(values):
         raise Refusal("A value is listed twice. To repeat a setting, add trials.", field)

@@ -1,0 +1,27 @@
+import pytest
+
+from descentlab.data.library import MemoryLibrary
+from descentlab.experiments.sweep.study import SweepStudy
+from descentlab.spec.sweep import SweepSpec
+
+
+class Swept:
+    """A sweep run whole, in this process."""
+
+    def __init__(self, settings, library=None):
+        self.study, self.library = SweepStudy(), library or MemoryLibrary()
+        self.spec = self.study.resolve(SweepSpec.parse(settings), self.library)
+        self.cells = [
+            self.study.run_cell(self.spec, index, self.library, lambda: None)
+            for index in range(self.spec.cell_count)
+        ]
+        self.records = [cell.record for cell in self.cells]
+        self.result = self.study.summarise(self.spec, self.cells)
+
+    def train_spec(self, index, epoch=None):
+        return self.study.train_spec(self.spec, index, self.library, epoch)
+
+
+@pytest.fixture(scope="session")
+def sweep():
+    return Swept
