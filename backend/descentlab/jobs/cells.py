@@ -1,0 +1,54 @@
+"""Where a study's cells run: here on local workers, or on a cluster that meets the protocol."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from descentlab.experiments.study import Cell
+from descentlab.jobs.deferred import Deferred
+from descentlab.jobs.pools import Pool
+from descentlab.jobs.workers import persist
+
+Finished = Callable[[Cell], Awaitable[None]]
+_RUN_CELL = Deferred("descentlab.jobs.worker.studies:run_cell")
+
+
+@dataclass(frozen=True)
+class CellWork:
+    job_id: str
+    person: str
+    spec_json: bytes
+    indices: Sequence[int]  # the cells still to do, longest first
+
+
+class CellRunner(Protocol):
+    async def run(self, work: CellWork, finished: Finished) -> None:
+        """Hand over each cell as it finishes. Cancelling this frees the cores."""
+
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class LocalCells:
+    pool: Pool
+
+    async def run(self, work: CellWork, finished: Finished) -> None:
+        remaining = iter(work.indices)
+
+        async def run_some() -> None:
+            for index in remaining:
+                async with self.pool.lease(work.person) as worker:
+                    cell = await persist(worker, _RUN_CELL, work.job_id, index)
+                await finished(cell)
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                # Twice the workers, so that none waits while its last cell is being stored.
+                for _ in range(2 * len(self.pool.workers)):
+                    group.create_task(run_some())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def close(self) -> None:
+        """The pool is closed with the other workers."""

@@ -1,0 +1,143 @@
+"""A job's lifecycle. A subclass supplies the work; commands stop it, act, and start it again."""
+
+import asyncio
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Protocol
+
+from descentlab.jobs.errors import Conflict, StorageError
+from descentlab.jobs.job import Job, Status
+from descentlab.jobs.people import Caller
+from descentlab.jobs.services import Services
+from descentlab.jobs.store import jobs
+from descentlab.spec.refusal import Refusal
+
+log = logging.getLogger(__name__)
+
+
+class Watcher(Protocol):
+    def wake(self) -> None: ...
+
+
+class Driver(ABC):
+    """There is at most one for a job, and its `job` is the truth while it exists."""
+
+    def __init__(self, job: Job, services: Services) -> None:
+        self.job = job
+        self.services = services
+        self.watchers: set[Watcher] = set()
+        self.edition = 0  # rises whenever watchers should be sent the job again
+        self.deleted = False
+        self._status_unsaved = False
+        self._task: asyncio.Task[None] | None = None
+        self._commands = asyncio.Lock()
+
+    @abstractmethod
+    async def _work(self) -> None:
+        """Do whatever the job's status calls for, which may be nothing."""
+
+    @abstractmethod
+    async def result(self, caller: Caller) -> dict[str, Any]:
+        """Partial until the job is complete."""
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether forgetting this driver would lose anything."""
+        return bool(self._task or self.watchers or self._status_unsaved)
+
+    def start(self) -> None:
+        if self._task is None and not self.deleted:
+            self._task = asyncio.create_task(self._work_or_fail())
+
+    async def halt(self) -> None:
+        if task := self._task:
+            task.cancel()
+            await asyncio.wait([task])
+            self._task = None
+
+    @asynccontextmanager
+    async def command(self, *, interrupt: bool) -> AsyncIterator[None]:
+        """One command at a time. With `interrupt`, the job stands still for its length."""
+        async with self._commands:
+            if self.deleted:
+                raise jobs.missing()
+            try:
+                if interrupt:
+                    await self.halt()
+                yield
+            finally:
+                if interrupt:
+                    self.start()
+
+    async def update(self, **values: Any) -> None:
+        """Store new values of the job's fields, and only then show them."""
+        await self.services.db.write(jobs.update, self.job.id, values)
+        self._status_unsaved &= "status" not in values
+        self.show(**values)
+
+    def show(self, **values: Any) -> None:
+        for name, value in values.items():
+            setattr(self.job, name, value)
+        self.edition += 1
+        self.wake_watchers()
+
+    def wake_watchers(self) -> None:
+        for watcher in self.watchers:
+            watcher.wake()
+
+    def visit(self) -> None:
+        self.job.visited = time.time()
+
+    async def pause(self) -> None:
+        async with self.command(interrupt=True):
+            if self.job.status.is_active:
+                await self.update(status=Status.PAUSED)
+
+    async def resume(self) -> None:
+        if self.job.status.is_active:
+            return
+        async with self.command(interrupt=True):
+            self.require_incomplete()
+            await self.update(status=Status.QUEUED, error=None)
+
+    async def cancel(self) -> None:
+        async with self.command(interrupt=True):
+            if self.job.status.is_active or self.job.status is Status.PAUSED:
+                await self.update(status=Status.CANCELLED)
+
+    async def delete(self) -> None:
+        async with self.command(interrupt=True):
+            await self.services.db.write(jobs.delete, [self.job.id])
+            self.deleted = True
+            self.wake_watchers()
+
+    async def close(self) -> None:
+        """Stop as the server stops: the stored status makes the next server go on."""
+        await self.halt()
+
+    def require_incomplete(self) -> None:
+        if self.job.status.is_complete:
+            way_out = "Raise training.epochs, or fork it." if self.job.kind == "train" else ""
+            raise Conflict(f"The job has ended as {self.job.status}. {way_out}".strip())
+
+    async def _work_or_fail(self) -> None:
+        try:
+            await self._work()
+        except Refusal as refusal:
+            await self._fail(str(refusal))
+        except Exception as error:
+            log.exception("Job %s failed.", self.job.id)
+            await self._fail(f"An unexpected error stopped it: {error}")
+        finally:
+            self._task = None
+
+    async def _fail(self, error: str) -> None:
+        if self.job.status is Status.CANCELLED:
+            return
+        self._status_unsaved = True
+        with suppress(StorageError):
+            await self.update(status=Status.FAILED, error=error)
+        self.show(status=Status.FAILED, error=error)

@@ -1,0 +1,181 @@
+"""All of a server's jobs, and who may do what with them."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable, Mapping, Sequence
+from sqlite3 import Connection
+from typing import Any
+from weakref import WeakValueDictionary
+
+import orjson
+
+from descentlab.experiments.study import Cell
+from descentlab.jobs.driver import Driver
+from descentlab.jobs.errors import Conflict, Forbidden, OverLimit
+from descentlab.jobs.job import NOT_STARTED, Job, Plan, Status
+from descentlab.jobs.people import Caller
+from descentlab.jobs.plans import Edit, Proposal, relabelled
+from descentlab.jobs.run_driver import RunDriver
+from descentlab.jobs.services import Services
+from descentlab.jobs.store import cells, jobs, runs
+from descentlab.jobs.study_driver import StudyDriver
+from descentlab.jobs.uploads import Uploads
+from descentlab.jobs.worker.context import with_library
+from descentlab.version import VERSION
+
+
+class Lab:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.library = services.library
+        self.uploads = Uploads(services)
+        # Housekeeping empties `recent`; a request that still holds a driver keeps it the only one.
+        self.recent: dict[str, Driver] = {}
+        self._drivers: WeakValueDictionary[str, Driver] = WeakValueDictionary()
+        self._admissions: dict[str, asyncio.Lock] = {}
+
+    async def driver(self, job_id: str) -> Driver:
+        driver = self._drivers.get(job_id)
+        if driver is None:
+            job = await self.services.db.read(jobs.get, job_id)
+            driver = self._drivers.get(job_id) or self._adopt(job)
+        if driver.deleted:
+            raise jobs.missing()
+        self.recent[job_id] = driver
+        return driver
+
+    async def run_driver(self, job: Job) -> RunDriver:
+        driver = await self.driver(job.id)
+        if not isinstance(driver, RunDriver):
+            raise Conflict(f"This is for training runs, and the job's kind is {job.kind}.")
+        return driver
+
+    async def open(self, caller: Caller, job_id: str, *, change: bool = False) -> Driver:
+        """A job that the caller may see, or with `change`, control."""
+        driver = await self.driver(job_id)
+        if not driver.job.is_visible_to(caller):
+            raise jobs.missing()
+        if change and not caller.controls(driver.job.person):
+            raise Forbidden("This job is shared for watching only. Fork it to make your own.")
+        driver.visit()
+        return driver
+
+    async def page(
+        self, person: str | None, filters: Mapping[str, Any], limit: int, offset: int
+    ) -> tuple[list[Job], int]:
+        stored, total = await self.services.db.read(jobs.page, person, filters, limit, offset)
+        return [d.job if (d := self._drivers.get(job.id)) else job for job in stored], total
+
+    async def submit(self, caller: Caller, spec_json: bytes) -> Job:
+        plan, paused = await self.services.check(caller, Proposal(spec_json))
+        position = NOT_STARTED if plan.kind == "train" else 0
+        return await self._create(caller, plan, paused, position, jobs.insert)
+
+    async def fork(self, caller: Caller, parent: Job, edit: Edit) -> Job:
+        driver = await self.run_driver(parent)
+        driver.require_epoch(edit.epoch)
+        plan, paused = await self.services.check(caller, Proposal(parent.spec_json, edit))
+        if edit.epoch == 0:
+            return await self._create(caller, plan, paused, NOT_STARTED, jobs.insert)
+
+        def insert_with_past(db: Connection, job: Job) -> None:
+            jobs.get(db, parent.id)  # it may have been deleted meanwhile
+            jobs.insert(db, job)
+            runs.copy_past(db, parent.id, job.id, edit.epoch)
+
+        await driver.journal.save()
+        return await self._create(caller, plan, paused, edit.epoch, insert_with_past)
+
+    async def resume(self, driver: Driver) -> None:
+        job = driver.job
+        async with self._admitting(job.person):
+            if not job.status.is_active:
+                self._check_share(Caller(job.person), job, job.position)
+                await driver.resume()
+
+    async def relabel(self, driver: Driver, labels: Mapping[str, Any]) -> None:
+        """Change a job's name, pace or scratch flag."""
+        async with driver.command(interrupt="pace" in labels and isinstance(driver, RunDriver)):
+            await driver.update(**relabelled(driver.job, labels))
+
+    async def result(self, job: Job, caller: Caller) -> dict[str, Any]:
+        about = {"kind": job.kind, "version": VERSION, "seed": orjson.loads(job.outline_json)["seed"]}
+        status = job.status  # read first: a result that says `done` is whole
+        return about | await (await self.driver(job.id)).result(caller) | {"status": status}
+
+    async def cells(self, job: Job, indices: Sequence[int]) -> list[Cell]:
+        """Those of a study's cells that have finished, with their arrays."""
+        return await self.services.db.read(cells.load, job.id, indices)
+
+    async def on_run(
+        self,
+        job: Job,
+        caller: Caller,
+        epoch: int | None,
+        function: Callable[..., Any],
+        *args: Any,
+        heavy: bool = False,
+    ) -> Any:
+        """`function(run, *args)` in a worker, on the run at `epoch` (None: the latest).
+
+        It must leave the run as it is. One that can take over 20 ms is `heavy`. A dict that
+        rests on a replay by another engine or processor gains `recomputed`.
+        """
+        driver = await self.run_driver(job)
+        value, recomputed, _ = await driver.look(caller, epoch, function, *args, heavy=heavy)
+        return value | {"recomputed": True} if recomputed and isinstance(value, dict) else value
+
+    async def in_background(self, caller: Caller, function: Callable[..., Any], *args: Any) -> Any:
+        """`function(library, *args)` in a low-priority worker."""
+        return await self.services.workers.errand(caller.id, with_library, function, *args)
+
+    def _adopt(self, job: Job) -> Driver:
+        driver = (RunDriver if job.kind == "train" else StudyDriver)(job, self.services)
+        self._drivers[job.id] = self.recent[job.id] = driver
+        return driver
+
+    def _admitting(self, person: str) -> asyncio.Lock:
+        """One at a time for each person, so that simultaneous requests cannot pass a limit."""
+        return self._admissions.setdefault(person, asyncio.Lock())
+
+    async def _create(
+        self,
+        caller: Caller,
+        plan: Plan,
+        paused: bool,
+        position: int,
+        insert: Callable[[Connection, Job], None],
+    ) -> Job:
+        job = Job(
+            **vars(plan),
+            id=secrets.token_hex(6),
+            person=caller.id,
+            created=time.time(),
+            visited=time.time(),
+            status=Status.PAUSED if paused else Status.QUEUED,
+            position=position,
+        )
+        async with self._admitting(caller.id), self.uploads.kept(plan.dataset):
+            if not paused:
+                self._check_share(caller, plan, 0)
+            await self.services.check_room(caller, len(plan.spec_json), new_jobs=1)
+            await self.services.db.write(insert, job)
+            self._adopt(job).start()
+        return job
+
+    def _check_share(self, caller: Caller, plan: Plan, done: int) -> None:
+        limits = caller.limits
+        held = (driver.job for driver in self.recent.values() if not driver.deleted)
+        active = [job for job in held if job.person == caller.id and job.status.is_active]
+        if len(active) >= limits.active_jobs:
+            raise OverLimit(
+                f"You have {len(active):,} jobs queued or running, which is the limit. "
+                "Wait for one, or cancel one."
+            )
+        waiting = sum(job.length - job.position for job in active if job.kind != "train")
+        if plan.kind != "train" and waiting + plan.length - done > limits.active_cells:
+            raise OverLimit(
+                f"You can have {limits.active_cells:,} cells waiting, and this would make "
+                f"{waiting + plan.length - done:,}. Use fewer values or trials, or cancel a job."
+            )

@@ -1,0 +1,133 @@
+"""The server's handle on one worker process."""
+
+import asyncio
+import os
+import pickle
+import sys
+import time
+from asyncio.subprocess import PIPE, Process
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+
+from descentlab.jobs.errors import WorkerLost
+from descentlab.jobs.people import MB
+from descentlab.jobs.worker.protocol import ABANDON, LENGTH, encode
+from descentlab.spec.refusal import Refusal
+
+T = TypeVar("T")
+
+# BLAS gives other bits with another number of threads.
+_ONE_THREAD = dict.fromkeys(
+    ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+_LOW_PRIORITY = psutil.IDLE_PRIORITY_CLASS if sys.platform == "win32" else 19
+_SECONDS_TO_ABANDON = 0.4
+
+
+class Worker:
+    """Starts its process when it is first called, and again after the process has died."""
+
+    def __init__(self, folder: Path, *, background: bool) -> None:
+        self.folder = folder
+        self.background = background
+        self.last_used = time.monotonic()
+        self._process: Process | None = None
+        self._replies: deque[asyncio.Future[Any]] = deque()
+        self._readers: set[asyncio.Task[None]] = set()
+        self._starting = asyncio.Lock()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._replies)
+
+    async def call(self, function: Callable[..., T], *args: Any) -> T:
+        """`function(context, *args)` in the process. Cancelling frees a background one's core."""
+        message = encode((function, args))
+        async with self._starting:
+            process = self._process or await self._start()
+        assert process.stdin
+        reply: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._replies.append(reply)
+        process.stdin.write(message)
+        try:
+            await asyncio.wait([reply])
+            return reply.result()
+        except asyncio.CancelledError:
+            if self.background and not reply.done():
+                process.stdin.write(ABANDON)
+                await asyncio.wait([reply], timeout=_SECONDS_TO_ABANDON)
+            raise
+        finally:
+            self.last_used = time.monotonic()
+            if not reply.cancel():
+                reply.exception()  # marks it as seen
+            elif self.background:
+                self.kill()
+
+    def limit_memory(self, most_bytes: int) -> None:
+        """End a process that has outgrown its share, and with it the call that did so."""
+        with suppress(psutil.Error):
+            if self._process and psutil.Process(self._process.pid).memory_info().rss > most_bytes:
+                self.kill(
+                    Refusal(
+                        f"This needs more than the {most_bytes // MB:,} MB of memory that a worker "
+                        "may use. Use a smaller model, batch or data, or raise --worker-memory."
+                    )
+                )
+
+    def kill(self, reason: Refusal | None = None) -> None:
+        process, self._process = self._process, None
+        if process:
+            # Not `process.kill()`, which can reap the child behind asyncio's back.
+            with suppress(psutil.Error):
+                if process.returncode is None:
+                    psutil.Process(process.pid).kill()
+        while self._replies:
+            if not (reply := self._replies.popleft()).done():
+                reply.set_exception(
+                    reason or WorkerLost("A worker process ended unexpectedly. Try again.")
+                )
+
+    async def close(self) -> None:
+        self.kill()
+        await asyncio.gather(*self._readers)
+
+    async def _start(self) -> Process:
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "descentlab.jobs.worker", self.folder),
+            stdin=PIPE,
+            stdout=PIPE,
+            limit=4 * MB,
+            env=os.environ | _ONE_THREAD,
+            process_group=None if sys.platform == "win32" else 0,  # Ctrl-C is for the server
+        )
+        if self.background:
+            with suppress(psutil.Error):
+                psutil.Process(process.pid).nice(_LOW_PRIORITY)
+        self._process = process
+        reader = asyncio.create_task(self._read(process))
+        self._readers.add(reader)
+        reader.add_done_callback(self._readers.discard)
+        return process
+
+    async def _read(self, process: Process) -> None:
+        assert process.stdin
+        assert process.stdout
+        try:
+            while True:
+                (length,) = LENGTH.unpack(await process.stdout.readexactly(LENGTH.size))
+                succeeded, value = pickle.loads(await process.stdout.readexactly(length))
+                if process is self._process and not (reply := self._replies.popleft()).done():
+                    (reply.set_result if succeeded else reply.set_exception)(value)
+        except asyncio.IncompleteReadError:
+            pass
+        finally:
+            if process is self._process:
+                self.kill()
+            process.stdin.close()
+            await process.wait()

@@ -1,0 +1,230 @@
+"""Drive a training run: slices on a worker, and looks at any of its epochs."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from descentlab.jobs.deferred import Deferred
+from descentlab.jobs.driver import Driver
+from descentlab.jobs.errors import Conflict, NotFound, WorkerLost
+from descentlab.jobs.job import NOT_STARTED, Job, Status
+from descentlab.jobs.journal import Journal
+from descentlab.jobs.orders import Answer, Order, Place, Report, View
+from descentlab.jobs.people import Caller
+from descentlab.jobs.plans import Edit, Proposal
+from descentlab.jobs.pools import Home
+from descentlab.jobs.rhythm import Rhythm
+from descentlab.jobs.services import Services
+from descentlab.jobs.workers import MOST_DEATHS, persist, too_many_deaths
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.weights import WeightEdit
+
+_TRAIN = Deferred("descentlab.jobs.worker.slices:train")
+_LOOK = Deferred("descentlab.jobs.worker.slices:look")
+_SECONDS_TO_END_A_SLICE = 0.3
+_SECONDS_TO_AWAIT_A_STEP = 10
+_PACED_BACKLOG = 8
+
+
+@dataclass(eq=False)
+class FrameQueue:
+    """The frames that one watcher has yet to be sent."""
+
+    view: View
+    frames: deque[tuple[Place, bytes]] = field(default_factory=lambda: deque(maxlen=_PACED_BACKLOG))
+
+
+class RunDriver(Driver):
+    def __init__(self, job: Job, services: Services) -> None:
+        super().__init__(job, services)
+        self.journal = Journal(job, services)
+        self.frame_queues: set[FrameQueue] = set()
+        self._lane = services.workers.large if job.large else services.workers.live
+        self._home: Home | None = None
+        self._step_to = 0
+        self._deaths = 0
+        self._slicing = asyncio.Lock()
+
+    @property
+    def is_needed(self) -> bool:
+        return super().is_needed or not self.journal.is_saved
+
+    @property
+    def place(self) -> Place:
+        return Place(self.job.id, self.job.revision, self.job.position)
+
+    async def halt(self) -> None:
+        """Let a short slice end, so that its work is kept. A long one is dropped."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SECONDS_TO_END_A_SLICE), self._slicing:
+                if self._task:
+                    self._task.cancel()
+        await super().halt()
+
+    async def close(self) -> None:
+        await super().halt()
+        with suppress(Refusal):
+            await self.journal.save()
+
+    async def pause(self) -> None:
+        self._step_to = 0
+        await super().pause()
+        await self._save_if_possible()
+
+    async def step(self, epochs: int) -> None:
+        async with self.command(interrupt=True):
+            self.require_incomplete()
+            if self.job.status is not Status.PAUSED:
+                self._step_to = 0
+                await self.update(status=Status.PAUSED, error=None)
+            self._step_to = max(self._step_to, self.job.epoch) + epochs
+        if self._task:
+            await asyncio.wait([self._task], timeout=_SECONDS_TO_AWAIT_A_STEP)
+
+    async def amend(
+        self, caller: Caller, settings: Mapping[str, Any], weights: Sequence[WeightEdit]
+    ) -> None:
+        """Change live settings or weights from the present epoch on."""
+        job = self.job
+        async with self.command(interrupt=True):
+            edit = Edit(job.epoch, settings, weights)
+            plan, _ = await self.services.check(caller, Proposal(job.spec_json, edit))
+            values = vars(plan) | {"revision": job.revision + 1, "large": job.large}
+            if job.status is Status.DONE and plan.length > job.length:
+                values["status"] = Status.PAUSED
+            else:
+                self.require_incomplete()
+            # A stored change must never lie beyond the stored epochs.
+            await self.journal.save()
+            await self.update(**values)
+
+    async def look(
+        self,
+        caller: Caller,
+        epoch: int | None,
+        function: Callable[..., Any],
+        *args: Any,
+        heavy: bool = False,
+    ) -> Answer:
+        """`function(run, *args)` on the run as it was at `epoch`, or as it is now."""
+        place = self._place_at(epoch)
+        await self.services.workers.compiled.wait()
+        if self.journal.has_unsaved_checkpoint(place.epoch):
+            await self._save_if_possible()
+        answer: Answer | None = None
+        call = (_LOOK, place, 3 * self._lane.round_seconds, function, *args)
+        if heavy:
+            async with self.services.workers.errands.lease(caller.id) as worker:
+                while answer is None:
+                    answer = await persist(worker, *call)
+        else:
+            home = self._home = self._home or self._lane.home_for(None)
+            while answer is None:
+                async with home.turns.take(caller.id):
+                    answer = await persist(home.worker, *call)
+        self._note(answer.notice)
+        return answer
+
+    async def result(self, caller: Caller) -> dict[str, Any]:
+        summary = orjson.loads(await self.journal.document("summary") or b"{}")
+        history = await self.journal.history()
+        # Training may have moved on between the two reads.
+        stop = summary.get("epoch", NOT_STARTED) + 1
+        columns = {name: values[:stop] for name, values in history.columns.items()}
+        return {"metrics": {}, **summary, "history": columns}
+
+    def require_epoch(self, epoch: int) -> None:
+        if epoch > self.job.epoch:
+            refusal = Conflict if epoch <= self.job.length else NotFound
+            raise refusal(
+                f"The run has only reached epoch {self.job.epoch}. Ask for that or an earlier one.",
+                "epoch",
+            )
+
+    def _place_at(self, epoch: int | None) -> Place:
+        epoch = self.job.epoch if epoch is None else epoch
+        self.require_epoch(epoch)
+        # A diverged run's final checkpoint is stored one past its last sound epoch.
+        past_end = self.job.status is Status.DIVERGED and epoch == self.job.epoch
+        return self.place._replace(epoch=epoch + past_end)
+
+    async def _save_if_possible(self) -> None:
+        """On a full disk the run's own loop reports the fault, and replay covers the gap."""
+        with suppress(Refusal):
+            await self.journal.save()
+
+    def _note(self, notice: str | None) -> None:
+        if notice and notice != self.job.notice:
+            self.show(notice=notice)
+
+    async def _work(self) -> None:
+        job = self.job
+        if job.status.is_active:
+            await self.services.workers.compiled.wait()
+            async with self.services.seat(job.person, job.large):
+                self._step_to = 0
+                self.show(status=Status.RUNNING)
+                await self._train(job.length, job.pace)
+        elif job.status is Status.PAUSED:
+            await self.services.workers.compiled.wait()
+            await self._train(min(max(self._step_to, job.epoch), job.length), None)
+        elif job.status is Status.CANCELLED and job.position != NOT_STARTED:
+            await self._train(job.epoch, None)
+
+    async def _train(self, goal: int, pace: float | None) -> None:
+        """Train up to `goal`, and leave a checkpoint there, even if the run is there already."""
+        rhythm, status = Rhythm(pace), None
+        while status is None:
+            with self._lane.settle(self._home) as home:
+                self._home = home
+                while status is None and not self._lane.is_crowded(home):
+                    if (wait := rhythm.wait()) > 0:
+                        await asyncio.sleep(wait)
+                    report = await self._slice(home, rhythm, goal)
+                    if report and (report.status != "running" or self.job.position >= goal):
+                        status = Status(report.status)
+                    else:
+                        await self.journal.keep_up()
+                if status is None:
+                    await self._save_if_possible()  # the next worker starts from the store
+        await self.journal.save()
+        if status.is_complete and self.job.status is not Status.CANCELLED:
+            await self.update(status=status, notice=self.job.notice)
+
+    async def _slice(self, home: Home, rhythm: Rhythm, goal: int) -> Report | None:
+        job = self.job
+        async with home.turns.take(job.person), self._slicing:
+            seconds = self._lane.slice_seconds(home)
+            until = min(goal, job.position + rhythm.stride(seconds))
+            views = tuple({queue.view for queue in self.frame_queues})
+            due = rhythm.frame_due, rhythm.checkpoint_due
+            order = Order(self.place, until, 2 * seconds, views, *due, halts=until == goal)
+            try:
+                report: Report | None = await home.worker.call(_TRAIN, order)
+            except WorkerLost:
+                self._deaths += 1
+                if self._deaths % MOST_DEATHS == 0:
+                    raise too_many_deaths() from None
+                await self._save_if_possible()
+                return None
+            if report:
+                rhythm.record(report)
+                self._absorb(report)
+                job.seconds_left = rhythm.seconds_for(job.length - job.epoch)
+            return report
+
+    def _absorb(self, report: Report) -> None:
+        self.journal.add(report)
+        self.job.position += len(report.history)
+        self._note(report.notice)
+        for queue in self.frame_queues:
+            if frame := report.frames.get(queue.view):
+                if not self.job.pace:
+                    queue.frames.clear()
+                queue.frames.append((self.place, frame))
+        self.wake_watchers()

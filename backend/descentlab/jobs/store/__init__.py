@@ -1,0 +1,1 @@
+"""The SQLite store. `database` owns the connections; the other modules hold the queries."""

@@ -1,0 +1,123 @@
+"""One writer and one reader, each on its own thread, so that the disk never stalls the server."""
+
+import asyncio
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Concatenate, ParamSpec, TypeVar
+
+from filelock import FileLock, Timeout
+
+from descentlab.jobs.errors import StorageError
+from descentlab.jobs.people import MB
+from descentlab.jobs.store.schema import MIGRATIONS
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+FILE_NAME = "store.sqlite"
+# Left free, so that on a full disk jobs can still be stopped and deleted.
+RESERVE_BYTES = 64 * MB
+
+
+def connect(folder: Path) -> Connection:
+    connection = sqlite3.connect(folder / FILE_NAME, check_same_thread=False, isolation_level=None)
+    connection.row_factory = sqlite3.Row
+    return connection
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[Connection]:
+    """All of its writes or none, and one snapshot for its reads."""
+    try:
+        with connection:
+            connection.execute("BEGIN")
+            yield connection
+    except sqlite3.OperationalError as error:
+        raise StorageError(
+            f"The store could not be written or read ({error}). If the disk is full, free some "
+            "space or delete old jobs. What was stored before is intact."
+        ) from error
+
+
+class Database:
+    """The store of one data folder, which it locks against other servers."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        with ExitStack() as opened:
+            try:
+                folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+                opened.enter_context(FileLock(folder / "lock", timeout=0, thread_local=False))
+                # It holds tokens. SQLite gives its other files the same permissions.
+                (folder / FILE_NAME).touch(mode=0o600)
+                self._writer = opened.enter_context(closing(connect(folder)))
+                _migrate(self._writer, folder)
+                self._reader = opened.enter_context(closing(connect(folder)))
+            except Timeout:
+                raise StorageError(
+                    f"Another Descent Lab is using {folder}. Stop it, or choose another --data-dir."
+                ) from None
+            except (OSError, sqlite3.Error) as error:
+                raise StorageError(
+                    f"Cannot open the store in {folder} ({error}). Check the folder's permissions "
+                    "and free space, or choose another --data-dir."
+                ) from None
+            self._writes = opened.enter_context(ThreadPoolExecutor(1, "store-writer"))
+            self._reads = opened.enter_context(ThreadPoolExecutor(1, "store-reader"))
+            self.close = opened.pop_all().close
+
+    async def read(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await _submit(self._reads, self._reader, lambda db: query(db, *args, **kwargs))
+
+    async def write(
+        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """On disk when this returns. Writes keep their order, even if the caller is cancelled."""
+        return await asyncio.shield(
+            _submit(self._writes, self._writer, lambda db: change(db, *args, **kwargs))
+        )
+
+    def check_room(self, size: int) -> None:
+        if shutil.disk_usage(self.folder).free < size + RESERVE_BYTES:
+            raise StorageError(
+                "The server's disk is full. Free some space or delete old jobs, then try again. "
+                "What was stored before is intact."
+            )
+
+
+def _submit(
+    thread: ThreadPoolExecutor, connection: Connection, work: Callable[[Connection], T]
+) -> asyncio.Future[T]:
+    def run() -> T:
+        with transaction(connection):
+            return work(connection)
+
+    return asyncio.wrap_future(thread.submit(run))
+
+
+def _migrate(connection: Connection, folder: Path) -> None:
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version > len(MIGRATIONS):
+        raise StorageError(
+            f"The store in {folder} was written by a newer Descent Lab (store version {version}; "
+            f"this one reads up to {len(MIGRATIONS)}). Upgrade, or choose another --data-dir."
+        )
+    connection.executescript(
+        f"""
+        PRAGMA auto_vacuum = FULL;
+        PRAGMA journal_mode = WAL;
+        PRAGMA journal_size_limit = {16 * MB};
+        PRAGMA synchronous = FULL;
+        PRAGMA foreign_keys = ON;
+        PRAGMA recursive_triggers = ON;  -- so that a replaced row counts as deleted
+        """
+    )
+    for number, script in enumerate(MIGRATIONS[version:], version + 1):
+        connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")

@@ -1,0 +1,104 @@
+"""Queries on a training run's history and checkpoints."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from sqlite3 import Connection
+
+from descentlab.experiments.history import History
+from descentlab.jobs.people import MB
+from descentlab.jobs.store import jobs
+from descentlab.jobs.store.arrays import pack, unpack
+
+CHECKPOINT_BUDGET = 32 * MB
+FEWEST_CHECKPOINTS = 4
+_PART_BYTES = 64 * MB  # SQLite refuses a blob over 1 GB
+
+
+def save(
+    db: Connection,
+    job_id: str,
+    history: Sequence[History],
+    checkpoints: Mapping[int, bytes],
+    documents: Mapping[str, bytes],
+) -> None:
+    """Add a run's progress. Its stored epoch moves with its history."""
+    if history:
+        jobs.update(db, job_id, {"position": _add_history(db, job_id, History.join(history))})
+    for name, data in documents.items():
+        jobs.put_document(db, job_id, name, data)
+    for epoch, blob in checkpoints.items():
+        db.execute("DELETE FROM checkpoints WHERE job = ? AND epoch = ?", [job_id, epoch])
+        for part, start in enumerate(range(0, len(blob), _PART_BYTES)):
+            data = blob[start : start + _PART_BYTES]
+            db.execute("INSERT INTO checkpoints VALUES (?, ?, ?, ?)", [job_id, epoch, part, data])
+    if checkpoints:
+        _thin(db, job_id, len(checkpoints[max(checkpoints)]))
+
+
+def history(db: Connection, job_id: str, since: int = 0, chunks: int = -1) -> list[History]:
+    """The stored chunks that reach epoch `since` or later, or the first `chunks` of them."""
+    rows = db.execute(
+        "SELECT data FROM history WHERE job = ? AND last_epoch >= ? ORDER BY last_epoch LIMIT ?",
+        [job_id, since, chunks],
+    )
+    return [History.from_arrays(unpack(row["data"])) for row in rows]
+
+
+def between(history: History, first: int, last: int | None = None) -> History:
+    start = history.epochs.searchsorted(first)
+    stop = None if last is None else history.epochs.searchsorted(last, "right")
+    return History.from_arrays({name: a[start:stop] for name, a in history.to_arrays().items()})
+
+
+def checkpoints(db: Connection, job_id: str, after: int, until: int) -> Iterator[tuple[int, bytes]]:
+    """Checkpoints from `until` back to just after `after`, each read only when it is reached."""
+    while row := db.execute(
+        "SELECT epoch FROM checkpoints WHERE job = ? AND epoch > ? AND epoch <= ? "
+        "ORDER BY epoch DESC LIMIT 1",
+        [job_id, after, until],
+    ).fetchone():
+        parts = db.execute(
+            "SELECT data FROM checkpoints WHERE job = ? AND epoch = ? ORDER BY part",
+            [job_id, row["epoch"]],
+        )
+        yield row["epoch"], b"".join(part["data"] for part in parts)
+        until = row["epoch"] - 1
+
+
+def copy_past(db: Connection, source: str, target: str, epoch: int) -> None:
+    """Give a fork what its parent had at `epoch`."""
+    for chunk in history(db, source):
+        if chunk.epochs[0] <= epoch:
+            _add_history(db, target, between(chunk, 0, epoch))
+    values = {"source": source, "target": target, "epoch": epoch}
+    db.execute(
+        "INSERT INTO checkpoints SELECT :target, epoch, part, data FROM checkpoints "
+        "WHERE job = :source AND epoch <= :epoch",
+        values,
+    )
+    db.execute(
+        "INSERT INTO documents SELECT :target, name, data FROM documents "
+        "WHERE job = :source AND name = 'origin'",
+        values,
+    )
+
+
+def _add_history(db: Connection, job_id: str, chunk: History) -> int:
+    last = int(chunk.epochs[-1])
+    db.execute("INSERT INTO history VALUES (?, ?, ?)", [job_id, last, pack(chunk.to_arrays())])
+    return last
+
+
+def _thin(db: Connection, job_id: str, size: int) -> None:
+    """Over budget, keep evenly spaced checkpoints. The first and the last always stay."""
+    room = max(CHECKPOINT_BUDGET // size, FEWEST_CHECKPOINTS)
+    count, last = db.execute(
+        "SELECT count(*), max(epoch) FROM checkpoints WHERE job = ? AND part = 0", [job_id]
+    ).fetchone()
+    if count > room:
+        # A power of two, so that what survives one thinning is on the grid of the next.
+        spacing = 1 << (last // (room - 2)).bit_length()
+        db.execute(
+            "DELETE FROM checkpoints WHERE job = :job AND epoch < :last AND epoch NOT IN "
+            "(SELECT min(epoch) FROM checkpoints WHERE job = :job GROUP BY epoch / :spacing)",
+            {"job": job_id, "last": last, "spacing": spacing},
+        )

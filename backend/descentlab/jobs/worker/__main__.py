@@ -1,0 +1,60 @@
+"""A worker's life: answer calls until the server's end of the pipe closes."""
+
+import os
+import pickle
+import sys
+import traceback
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Event, Thread
+
+from descentlab.jobs.worker.context import Abandoned, Context
+from descentlab.jobs.worker.protocol import LENGTH, encode
+from descentlab.spec.refusal import Refusal
+
+
+def listen(calls: SimpleQueue[tuple[bytes, Event]]) -> None:
+    abandoned = Event()
+    with open(sys.stdin.fileno(), "rb", closefd=False) as pipe:
+        while len(prefix := pipe.read(LENGTH.size)) == LENGTH.size:
+            if message := pipe.read(*LENGTH.unpack(prefix)):
+                abandoned = Event()
+                calls.put((message, abandoned))
+            else:
+                abandoned.set()
+    # The server has gone, however it ended. Leave even in the middle of a long call.
+    os._exit(0)
+
+
+def answer(context: Context, message: bytes) -> bytes:
+    try:
+        function, arguments = pickle.loads(message)
+        return encode((True, function(context, *arguments)))
+    except Abandoned:
+        return encode((True, None))
+    except Refusal as refusal:
+        return encode((False, refusal))
+    except MemoryError:
+        return encode((False, Refusal("There is not enough memory. Use a smaller model or data.")))
+    except Exception as error:
+        failure = RuntimeError(f"{type(error).__name__}: {error}")
+        failure.add_note(traceback.format_exc())
+        return encode((False, failure))
+
+
+def main() -> None:
+    calls: SimpleQueue[tuple[bytes, Event]] = SimpleQueue()
+    Thread(target=listen, args=[calls], daemon=True).start()
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not enter the pipe
+    context = Context(Path(sys.argv[1]))
+    while True:
+        message, context.abandoned = calls.get()
+        try:
+            replies.write(answer(context, message))
+            replies.flush()
+        except BrokenPipeError:
+            os._exit(0)
+
+
+main()
