@@ -1,9 +1,12 @@
 import json
+from itertools import pairwise
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import pytest
+from scipy.special import roots_legendre
+from tests.oracle import ACTIVATIONS
 
 from descentlab.spec.model import Activation, Model
 from descentlab.tangent import infinite
@@ -11,10 +14,10 @@ from descentlab.tangent.empirical import empirical_kernel
 from descentlab.tangent.infinite import infinite_kernels
 from descentlab.tangent.moments import MOMENTS, Gaussians
 from descentlab.tangent.theory import why_no_limit
-from tests.oracle import ACTIVATIONS
 from tests.tangent.jacobian import network_of, relative_error
 
 REFERENCE = json.loads(Path(__file__).with_name("reference_kernels.json").read_text())
+LEGENDRE = roots_legendre(400)
 X = np.random.default_rng(0).normal(size=(6, 3))
 
 
@@ -30,12 +33,12 @@ def test_kernels_equal_those_of_neural_tangents(case):
 
 def integrated(function, std_u, std_v, correlation):
     """E[f(u) f(v)] in polar coordinates, split at the angles where u or v changes sign."""
-    nodes, weights = np.polynomial.legendre.leggauss(400)
+    nodes, weights = LEGENDRE
     radius = 4.5 * (nodes + 1)
     radial = 4.5 * weights * radius * np.exp(-(radius**2) / 2) / (2 * np.pi)
     apart, total = np.arccos(correlation), 0
     edges = [0, apart, np.pi, np.pi + apart, 2 * np.pi]
-    for low, high in zip(edges, edges[1:], strict=False):
+    for low, high in pairwise(edges):
         angle = (low + (high - low) * (nodes + 1) / 2)[:, None]
         u, v = std_u * radius * np.sin(angle), std_v * radius * np.sin(angle - apart)
         total += (high - low) / 2 * weights @ (function(u) * function(v)) @ radial

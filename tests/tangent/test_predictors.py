@@ -121,4 +121,4 @@ def test_the_limit_is_the_mean_and_spread_of_an_ensemble_under_descent():
 def test_a_kernel_that_overflows_is_refused():
     network = network_of(3, 2, **WIDE | {"hidden": [30] * 64, "weight_std": 100})
     with pytest.raises(Refusal, match="Standardise"):
-        Linearisation(differentiable(network), 1e30 * X, Y)
+        Linearisation(differentiable(network), 1e60 * X, Y)

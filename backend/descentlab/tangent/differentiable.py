@@ -1,27 +1,10 @@
-"""All that the predictors ask of a network, whether the engine's or a custom one."""
-
-from typing import Protocol
+"""The engine's network as a `Differentiable`."""
 
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
 from descentlab.tangent.empirical import empirical_kernel, in_float64
 from descentlab.tangent.products import change_along
-
-
-class Differentiable(Protocol):
-    """A network in evaluation mode. `x` is floats or pixel bytes; results are float64."""
-
-    def logits(self, x: Array) -> Array:
-        """f(x), rows × outputs."""
-
-    def flat(self) -> Array:
-        """Every trainable parameter, w."""
-
-    def kernel(self, x: Array, x2: Array | None = None) -> Array:
-        """∇f(x)·∇f(x2). With k outputs, row i's output o has the index i·k + o."""
-
-    def along_weights(self, x: Array) -> Array:
-        """∇f(x)·w, rows × outputs."""
+from descentlab.tangent.protocol import Differentiable
 
 
 class _Dense:

@@ -11,9 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
+from descentlab.spec.ntk import check_kernel_size
 from descentlab.tangent.blocks import fill_by_tiles
 from descentlab.tangent.lanczos import top_eigenvalue
 from descentlab.tangent.products import block_rows, kernel_times
+from descentlab.tangent.protocol import Differentiable
 
 TILE = 2048  # rows × outputs along a tile's side
 QUICKER_TO_BUILD = 512  # up to this size, a kernel costs less than a few products with it
@@ -42,13 +44,18 @@ def empirical_kernel(network: Network, x: Array, x2: Array | None = None) -> Arr
     return kernel
 
 
-def largest_eigenvalue(network: Network, x: Array) -> float:
-    """λmax of the kernel on `x`, with memory that grows only as the rows do."""
-    network, size = in_float64(network), len(x) * network.architecture.outputs
+def largest_eigenvalue(network: Network | Differentiable, x: Array) -> float:
+    """λmax of the kernel on `x`. For the engine's networks, memory grows only as the rows do."""
     with threadpool_limits(1), np.errstate(over="ignore", invalid="ignore"):
-        if size <= QUICKER_TO_BUILD:
-            return top_eigenvalue(empirical_kernel(network, x).dot, size)
-        return top_eigenvalue(partial(kernel_times, network, x), size)
+        if isinstance(network, Network):
+            size = len(x) * network.architecture.outputs
+            if size > QUICKER_TO_BUILD:
+                return top_eigenvalue(partial(kernel_times, in_float64(network), x), size)
+            kernel = empirical_kernel(network, x)
+        else:
+            check_kernel_size(len(x), network.logits(x[:1]).size)
+            kernel = network.kernel(x)
+        return top_eigenvalue(kernel.dot, len(kernel))
 
 
 def _terms(network: Network, x: Array) -> list[_Term]:

@@ -11,8 +11,8 @@ import numpy as np
 from descentlab.data.samples import Array
 from descentlab.spec.model import Model
 from descentlab.tangent.blocks import blocks
-from descentlab.tangent.differentiable import Differentiable
 from descentlab.tangent.infinite import infinite_kernels
+from descentlab.tangent.protocol import Differentiable
 from descentlab.tangent.regression import Spectrum
 
 CROSS_NUMBERS = 2**22  # of K(x, X), held at once

@@ -12,8 +12,9 @@ from descentlab.experiments.ntk.targets import linear_targets
 from descentlab.experiments.resolve import Setup
 from descentlab.experiments.study import Heartbeat
 from descentlab.spec.ntk import KernelPredictor
-from descentlab.tangent.differentiable import Differentiable, differentiable
+from descentlab.tangent.differentiable import differentiable
 from descentlab.tangent.predictors import InfiniteLimit, Linearisation
+from descentlab.tangent.protocol import Differentiable
 from descentlab.tangent.theory import why_no_limit
 
 Scores = dict[str, float]
