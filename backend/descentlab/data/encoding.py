@@ -1,14 +1,13 @@
 """The steps between the user's units and the network's. Plain data, so it can be saved."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from descentlab.data.features import with_features
+from descentlab.data.raw_rows import RowReader, as_pixels
 from descentlab.data.samples import Array, Column, Label
 from descentlab.spec.base import Spec
-from descentlab.spec.refusal import Refusal
 from descentlab.spec.split import Feature, Task
 
 
@@ -64,12 +63,12 @@ class Encoding(Spec):
         """What the network's first layer sees."""
         return list(self.features or self.number_names)
 
-    def numbers(self, rows: Sequence[Any] | Array) -> Array:
-        """Raw rows as one-hot numbers in the user's units."""
-        try:
-            return np.asarray(rows, np.float64).reshape(len(rows), len(self.number_names))
-        except (ValueError, TypeError):
-            raise Refusal(f"Each row needs {len(self.number_names)} numbers.", "x") from None
+    def numbers(self, rows: Any) -> Array:
+        """Raw rows (lists, objects by name, an array or a data frame) as one-hot numbers."""
+        numbers = RowReader(self.columns, self.targets, self.source_columns).numbers(rows)
+        if not self.pixels:
+            return numbers
+        return numbers / 255 if getattr(rows, "dtype", None) == np.uint8 else as_pixels(numbers)
 
     def inputs(self, numbers: Array) -> Array:
         """One-hot numbers as the network's inputs. Unscaled pixels stay bytes."""

@@ -1,6 +1,7 @@
 """A source's rows, before any split or scaling."""
 
 import hashlib
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -101,6 +102,11 @@ def infer_task(y: Array) -> Task:
 
 def as_label(number: float) -> Label:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def loose_spelling(word: str) -> str:
+    """Equal for 'Male', 'male.' and ' male'."""
+    return " ".join(unicodedata.normalize("NFKC", word).casefold().split()).rstrip(".")
 
 
 def listed(values: Sequence[Any], show: Callable[[Any], str] = repr) -> str:

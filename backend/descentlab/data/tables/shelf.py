@@ -26,7 +26,6 @@ class Upload(Spec):
 
     id: str
     name: str = Field(description="The file's name.")
-    owner: str
     created: float = Field(description="Seconds since 1970.")
     bytes: int = Field(description="What it takes on disk.")
     rows: int
@@ -74,7 +73,7 @@ class Shelf:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def add(self, draft: Path, reading: Reading, name: str, owner: str) -> Upload:
+    def add(self, draft: Path, reading: Reading, name: str) -> Upload:
         from descentlab.data.tables.read import read_table
 
         table = read_table(draft, reading)
@@ -85,7 +84,6 @@ class Shelf:
         upload = Upload(
             id=folder.name.lstrip("."),
             name=name,
-            owner=owner,
             created=time.time(),
             bytes=sum(path.stat().st_size for path in folder.iterdir()),
             rows=table.info.rows,

@@ -41,6 +41,7 @@ class TableInfo(Spec):
     rows_with_missing: int
     target: str | None = Field(description="The likeliest column to predict.")
     reading: Reading = Field(description="The settings it was read with, given or worked out.")
+    given: Reading = Field(description="The settings that were given.")
     sheets: list[str] = []
     notes: list[str] = []
     preview: list[list[str | None]] = Field(description="The first rows, with null for a gap.")

@@ -1,0 +1,61 @@
+"""A column of words as categories."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from descentlab.data.samples import Array, loose_spelling
+from descentlab.data.tables.cells import quoted, tidy
+from descentlab.data.tables.limits import MAX_CATEGORIES
+
+# A spelling this much rarer than another of the same word is a slip.
+SLIP_RATIO = 10
+MOST_SPELLINGS = 20 * MAX_CATEGORIES
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    values: Array  # indices into `categories`, or zeros without them; NaN for a gap
+    distinct: int
+    categories: list[str] | None
+    notes: list[str]
+
+
+def read_words(name: str, cells: list[str], gaps: Collection[str], mend_slips: bool) -> Words:
+    counts = Counter(cells)
+    if len(counts) > MOST_SPELLINGS:
+        missing = np.fromiter(map(gaps.__contains__, map(str.strip, cells)), bool, len(cells))
+        distinct = len(counts) - sum(gap in counts for gap in gaps)
+        return Words(np.where(missing, np.nan, 0), distinct, None, [])
+    spelling = {cell: word for cell in counts if (word := tidy(cell)) not in gaps}
+    words: Counter[str] = Counter()
+    for cell, word in spelling.items():
+        words[word] += counts[cell]
+    slips, notes = _slips(name, words) if mend_slips else ({}, [])
+    categories = sorted(words.keys() - slips.keys())
+    place = {word: index for index, word in enumerate(categories)}
+    index = dict.fromkeys(counts, np.nan)
+    index.update({cell: place[slips.get(word, word)] for cell, word in spelling.items()})
+    values = np.fromiter(map(index.__getitem__, cells), np.float64, len(cells))
+    if len(categories) > MAX_CATEGORIES:
+        return Words(values * 0, len(categories), None, [])
+    return Words(values, len(categories), categories, notes)
+
+
+def _slips(name: str, words: Counter[str]) -> tuple[dict[str, str], list[str]]:
+    """Rare spellings like 'Male' among 'male', each with the usual one."""
+    alike = defaultdict(list)
+    for word, _ in words.most_common():
+        alike[loose_spelling(word)].append(word)
+    slips, notes = {}, []
+    for key, (usual, *others) in alike.items():
+        # Single letters often differ by case alone.
+        for other in others if len(key) > 1 else ():
+            if words[other] * SLIP_RATIO <= words[usual]:
+                slips[other] = usual
+                notes.append(f"In {name!r}, {quoted(other)} is read as {quoted(usual)}.")
+            else:
+                notes.append(f"In {name!r}, {quoted(usual)} and {quoted(other)} are kept apart.")
+    return slips, notes[:3]

@@ -1,0 +1,68 @@
+"""Cells as text, before their column has a type."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from typing import NamedTuple
+
+from descentlab.data.tables.table import Format
+from descentlab.spec.stored import ColumnType, Reading
+
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
+GAPS = frozenset(
+    ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", *_SPREADSHEET_ERRORS)
+)
+# A column's cells are joined into one string, which takes a tenth of the memory of a list.
+JOINT = "\0"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass
+class Grid:
+    """A table's cells, a column at a time."""
+
+    format: Format
+    names: list[str] | None  # None without a header
+    columns: list[str]  # each one's cells, joined
+    lines: Sequence[int]  # where each row is in the file
+    reading: Reading
+    notes: list[str] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
+    # What the file itself says of a column, by index. Only an empty cell is a gap in those.
+    declared: dict[int, ColumnType] = field(default_factory=dict)
+
+    def place(self, row: int) -> str:
+        return f"{line_word(self.format)} {self.lines[row]:,}"
+
+
+def line_word(format: Format) -> str:
+    return "line" if format in ("text", "arff") else "row"
+
+
+def tidy(cell: str) -> str:
+    """One spelling for text that looks the same."""
+    return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(map(str.strip, cells))
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:39] + "…")
+
+
+def as_cell(value: object) -> str:
+    """A value that has a type already, spelt so that it can be read in just one way."""
+    if isinstance(value, float):
+        text = repr(float(value)).removesuffix(".0")
+        # 1.234 could be taken for a thousand and more; 1.2340 cannot.
+        return text + "0" if text[-4:-3] == "." and text[-3:].isdecimal() else text
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return "" if value is None else str(value).replace(JOINT, "")

@@ -1,0 +1,160 @@
+"""Give each column of a `Grid` its type and its values."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from descentlab.data.samples import Array, as_label, listed
+from descentlab.data.tables.categories import read_words
+from descentlab.data.tables.cells import GAPS, JOINT, Grid, quoted
+from descentlab.data.tables.numerals import (
+    NUMBER_GAPS,
+    Numbers,
+    is_date,
+    is_number,
+    read_numbers,
+    unit_of,
+)
+from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
+from descentlab.data.tables.table import ColumnInfo
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.stored import ColumnType, DecimalMark
+
+PREVIEW_ROWS = 8
+PREVIEW_CHARACTERS = 80
+SAMPLE_CELLS = 40
+LEAST_SHARE_OF_NUMBERS = 0.8
+FEW_NUMBERS = 10
+FEW_WORDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    info: ColumnInfo
+    values: Array
+    notes: list[str] = field(default_factory=list)
+    first_words: Sequence[str] = ()
+
+    @property
+    def preview(self) -> list[str | None]:
+        """The first cells, as they were understood."""
+        return [
+            None if np.isnan(value) else self._shown(row, value)[:PREVIEW_CHARACTERS]
+            for row, value in enumerate(self.values[:PREVIEW_ROWS].tolist())
+        ]
+
+    def _shown(self, row: int, value: float) -> str:
+        if self.info.categories:
+            return str(self.info.categories[int(value)])
+        return self.first_words[row].strip() if self.first_words else str(as_label(value))
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    name: str
+    heading: str | None  # the name as the file has it
+    joined: str
+    declared: ColumnType | None  # by the file
+    chosen: ColumnType | None  # by the user
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Cells that are no gaps, from all through the column."""
+        cells: list[str] = []
+        step = max(len(self.joined) // 4, 2000)
+        for start in range(0, len(self.joined), step):
+            piece = self.joined[start : start + 2000].split(JOINT)
+            whole = piece[bool(start) : None if start + 2000 >= len(self.joined) else -1]
+            filled = [cell for cell in map(str.strip, whole) if cell not in NUMBER_GAPS]
+            cells += filled[: SAMPLE_CELLS // 4 if len(self.joined) > 4 * 2000 else SAMPLE_CELLS]
+        return cells
+
+    @cached_property
+    def may_be_numbers(self) -> bool:
+        wanted = self.chosen or self.declared
+        if wanted in ("number", "text"):
+            return wanted == "number"
+        words = [cell for cell in self.sample if not is_number(cell)]
+        numbers = len(self.sample) - len(words)
+        return numbers >= len(words) or (numbers > 0 and len(set(words)) <= FEW_WORDS)
+
+    @cached_property
+    def unit(self) -> str:
+        """What every number carries, such as $ or kg."""
+        units = {unit_of(cell) for cell in self.sample if is_number(cell)}
+        return units.pop() if len(units) == 1 else ""
+
+    @property
+    def numerals(self) -> str:
+        return self.joined.replace(self.unit, "") if self.unit else self.joined
+
+
+def typed_column(raw: RawColumn, mark: DecimalMark, grid: Grid) -> Typed:
+    wanted = raw.chosen or raw.declared
+    if not raw.may_be_numbers:
+        return _words(raw)
+    numbers = read_numbers(raw.numerals, mark)
+    if wanted == "category":
+        if len(numbers.strays) or raw.unit or _words_are_distinct(raw, numbers):
+            return _words(raw)
+        return Typed(*numbers_as_categories(raw.name, numbers.values))
+    info = describe_numbers(raw.name, raw.heading, numbers.values)
+    notes = [f"{raw.name!r} is read as numbers, without its {raw.unit!r}."] if raw.unit else []
+    if not len(numbers.strays):
+        return Typed(info, numbers.values, notes)
+
+    cells = raw.joined.split(JOINT)
+    strays = Counter(cells[row].strip() for row in numbers.strays)
+    if wanted is None and not _strays_are_slips(info, strays, len(cells)):
+        return _words(raw)
+    if not info.distinct:
+        raise Refusal(
+            f"{raw.name!r} holds no numbers, only {listed(list(strays), quoted)}. "
+            "Make it a category or text.",
+            "reading.types",
+        )
+    first = f"{quoted(next(iter(strays)))} on {grid.place(numbers.strays[0])}"
+    more = f", and {strays.total() - 1:,} more such cells" if strays.total() > 1 else ""
+    found = f"{raw.name!r} holds numbers, but also {first}{more}."
+    if raw.chosen:
+        return Typed(info, numbers.values, [*notes, f"{found} Those are gaps."])
+    doubt = (
+        f"{found} Mend the file, leave the column out, or set its type: as `number`, such cells "
+        "are gaps."
+    )
+    return Typed(info.model_copy(update={"doubt": doubt}), numbers.values, [*notes, doubt])
+
+
+def _words_are_distinct(raw: RawColumn, numbers: Numbers) -> bool:
+    """Whether reading categories as numbers would lose one, as with 1.1 and 1.10, or `none`."""
+    words = set(map(str.strip, raw.joined.split(JOINT))) - _gaps(raw)
+    return len(words) != len(np.unique(numbers.values[~np.isnan(numbers.values)]))
+
+
+def _strays_are_slips(info: ColumnInfo, strays: Counter[str], rows: int) -> bool:
+    """Or else they are categories, as in 0, 1, 2, 3+, or the column is codes and text."""
+    numbers = rows - info.missing
+    if info.distinct <= FEW_NUMBERS and min(strays.values()) > 2:
+        return False
+    if info.distinct > FEW_NUMBERS and len(strays) <= FEW_WORDS:
+        return True
+    lone = strays.total() == 1 and numbers > 1
+    return lone or numbers >= LEAST_SHARE_OF_NUMBERS * (numbers + strays.total())
+
+
+def _words(raw: RawColumn) -> Typed:
+    wanted = raw.chosen or raw.declared
+    cells = raw.joined.split(JOINT)
+    words = read_words(raw.name, cells, _gaps(raw), mend_slips=wanted is None)
+    dates = 2 * sum(map(is_date, raw.sample)) > len(raw.sample)
+    info = describe_labels(
+        raw.name, raw.heading, words.values, words.categories, words.distinct, wanted, dates
+    )
+    return Typed(info, words.values, [] if info.left_out else words.notes, cells[:PREVIEW_ROWS])
+
+
+def _gaps(raw: RawColumn) -> frozenset[str]:
+    return frozenset([""]) if raw.declared else GAPS

@@ -1,0 +1,91 @@
+"""Text whose cells are parted by commas, semicolons, tabs, bars or white space."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from descentlab.data.tables.cells import Grid, is_blank
+from descentlab.data.tables.gather import HEAD_ROWS, gather
+from descentlab.data.tables.numerals import read_number
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.stored import Reading, Separator
+
+# Rarest in ordinary text first, which settles a tie: 1,5;2,5 is two cells.
+SEPARATORS: tuple[Separator, ...] = ("\t", ";", "|", ",")
+SNIFFED_BYTES = 2_000_000
+LEAST_AGREEMENT = 0.5
+
+
+def delimited_grid(text: bytes, reading: Reading) -> Grid:
+    """`text` is UTF-8."""
+    separator = reading.separator or _find_separator(text, reading.skip_rows or 0)
+    reading = reading.model_copy(update={"separator": separator})
+    return gather(_rows(text, separator), "text", reading)
+
+
+def lines_of(text: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(text), "utf-8", errors="ignore", newline=None)
+
+
+def _rows(text: bytes, separator: Separator) -> Iterator[tuple[int, list[str]]]:
+    lines: Iterator[str] = lines_of(text)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if reader.line_num > line and _swallows_rows(cells, separator):
+                raise csv.Error
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise Refusal(
+            f'Line {line:,} has a quotation mark (") that is not closed in its row, or a cell of '
+            f'over {csv.field_size_limit():,} characters. Close it; inside quotes, write it as "".'
+        ) from None
+
+
+def _swallows_rows(cells: list[str], separator: Separator) -> bool:
+    """A cell may hold line breaks, but not lines that are all rows of the table."""
+    for cell in cells:
+        inner = [line for line in cell.split("\n")[1:] if line.strip()]
+        rows = sum(line.count(separator) >= len(cells) - 1 for line in inner)
+        # One line with a comma in it is ordinary text, unless the quote ran to the file's end.
+        telling = len(cells) > 3 or len(inner) > 2 or cell.endswith("\n")
+        if inner and rows == len(inner) and telling:
+            return True
+    return False
+
+
+def _find_separator(text: bytes, skipped: int) -> Separator:
+    start = text[:SNIFFED_BYTES]
+    splits = {separator: _even_rows(start, separator, skipped) for separator in SEPARATORS}
+    best = max(SEPARATORS, key=lambda separator: splits[separator][0])
+    agreement, rows = splits[best]
+    spaced, _ = _even_rows(start, " ", skipped)
+    if agreement < LEAST_AGREEMENT:
+        return " " if spaced > agreement else best
+    lumps = sum(any(map(_holds_several_numbers, row[:20])) for row in rows[:20])
+    return " " if spaced >= 0.8 * agreement and 2 * lumps > len(rows[:20]) else best
+
+
+def _even_rows(text: bytes, separator: Separator, skipped: int) -> tuple[float, list[list[str]]]:
+    """The first rows that split into the commonest number of cells, and their share."""
+    rows: list[list[str]] = []
+    with suppress(Refusal):
+        for line, cells in islice(_rows(text, separator), skipped + HEAD_ROWS):
+            if line > skipped and not is_blank(cells) and not cells[0].startswith("# "):
+                rows.append(cells)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    even = [row for width, _ in widths.most_common(1) for row in rows if len(row) == width]
+    return len(even) / max(len(rows), 1), even
+
+
+def _holds_several_numbers(cell: str) -> bool:
+    parts = cell.split()
+    numbers = sum(read_number(part) is not None for part in parts)
+    return numbers > 1 and 2 * numbers > len(parts) and read_number(cell) is None

@@ -1,0 +1,96 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, a unit."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from math import nan
+
+import numpy as np
+
+from descentlab.data.samples import Array
+from descentlab.data.tables.cells import GAPS, JOINT
+from descentlab.spec.limits import MAX_MAGNITUDE
+from descentlab.spec.stored import DecimalMark
+
+# Among words, these may be categories. Among numbers they are gaps.
+NUMBER_GAPS = GAPS | {"-", "--", "–", "—", ".", "..", "None", "none", "na", "n.a.", "missing"}
+_AS_NAN = dict.fromkeys(NUMBER_GAPS, "nan")
+_UNIT = re.compile(r"^[-+(]?([$€£¥])|\d\s?([%$€£¥]|°[CF]?)\)?$|\d\s([^\W\d_][^\s\d]{0,9})$")
+_DATE = re.compile(r"\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\1\d{1,4}([ T]\d.*)?|\d\d?:\d\d(:[\d.]+)?")
+
+
+def _numeral(mark: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?P<by>[{grouping} '’])(?:\d\d(?P=by))*\d{{3}}(?:(?P=by)\d{{3}})*"
+    return re.compile(rf"[-+]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?")
+
+
+_NUMERALS: dict[DecimalMark, re.Pattern[str]] = {".": _numeral(".", ","), ",": _numeral(",", ".")}
+_OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
+
+
+def read_number(cell: str, mark: DecimalMark = ".") -> float | None:
+    """NaN for a gap, and None for what is no number. `mark` decides only forms like 1,234."""
+    text = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    if text in NUMBER_GAPS:
+        return nan
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    for tried in (mark, _OTHER[mark]):
+        if match := _NUMERALS[tried].fullmatch(text):
+            number = float(text.replace(match["by"] or " ", "").replace(",", "."))
+            return number if abs(number) <= MAX_MAGNITUDE else None
+    return None
+
+
+def is_number(cell: str) -> bool:
+    return cell not in NUMBER_GAPS and read_number(cell.replace(unit_of(cell), "")) is not None
+
+
+def is_ambiguous(cell: str) -> bool:
+    """Whether a comma in it could be either a decimal mark or a thousands separator."""
+    return "," in cell and read_number(cell, ".") != read_number(cell, ",")
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.fullmatch(cell) is not None
+
+
+def unit_of(cell: str) -> str:
+    match = _UNIT.search(cell)
+    return "".join(match.groups("")) if match else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    values: Array  # NaN for gaps and strays
+    strays: Array  # the rows whose cells are no numbers
+
+
+def read_numbers(joined: str, mark: DecimalMark) -> Numbers:
+    """`read_number` on a column. Where nothing is grouped, `float` does it ten times as fast."""
+    plain = _OTHER[mark] not in joined and "_" not in joined
+    cells = (joined.replace(",", ".") if plain else joined).split(JOINT)
+
+    @lru_cache(maxsize=1 << 16)
+    def careful(cell: str) -> float:
+        number = read_number(cell, "." if plain else mark)
+        return np.inf if number is None else number
+
+    def quick(cell: str) -> float:
+        try:
+            return float(cell)
+        except ValueError:
+            return careful(cell)
+
+    if not plain:
+        quick_is_safe = mark == "." and "_" not in joined
+        values = np.fromiter(map(quick if quick_is_safe else careful, cells), float, len(cells))
+    else:
+        try:
+            values = np.fromiter(map(float, map(_AS_NAN.get, cells, cells)), float, len(cells))
+        except ValueError:
+            values = np.fromiter(map(quick, cells), float, len(cells))
+    strays = np.flatnonzero(np.abs(values) > MAX_MAGNITUDE)
+    values[strays] = nan
+    return Numbers(values, strays)
