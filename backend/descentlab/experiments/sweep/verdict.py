@@ -16,9 +16,9 @@ NO_PEAK, PEAK = "no peak found", "peak found"
 FITTED_SHARE = 0.01
 PLACES = {"width": "width {}", "epochs": "epoch {}", "data.train_size": "{} training rows"}
 ENDINGS = {
-    -1: "The second descent goes below the first dip.",
-    0: "The second descent ends about level with the first dip.",
-    1: "The second descent stays above the first dip.",
+    -1: " The second descent goes below the first dip.",
+    0: " The second descent does not clearly beat the first dip.",
+    1: " The second descent stays above the first dip.",
 }
 
 
@@ -89,10 +89,9 @@ def _place(series: Series, x: Any) -> str:
 
 def _story(series: Series, marks: Json, peak: Peak) -> str:
     dip, top, end = (f"{m['error']:.3g} at {_place(series, m['x'])}" for m in marks.values())
-    return (
-        f"Peak found: the median test error rises from {dip} to {top}, then falls to {end}. "
-        f"{ENDINGS[peak.end_against_dip]}"
-    )
+    story = f"Peak found: the median test error rises from {dip} to {top}, then falls to {end}."
+    # A curve that climbs from its very start has no first descent to compare with.
+    return story + (ENDINGS[peak.end_against_dip] if peak.dip else "")
 
 
 def _fit(series: Series, fitted: Json | None) -> str:
