@@ -1,8 +1,8 @@
 """The spec of a comparison with the tangent kernel."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, create_model, field_validator
 
 from descentlab.spec.base import Spec
 from descentlab.spec.data import Data, GeneratedData
@@ -27,13 +27,33 @@ LAZY_TRAINING = Training(
 )
 
 
+def _chosen(settings: Spec) -> dict[str, Any]:
+    return {name: value for name, value in settings if name in settings.model_fields_set}
+
+
+def _over(defaults: Spec) -> BeforeValidator:
+    """Settings that are left out take these values, and the schema says so."""
+    group = type(defaults)
+    fields: dict[str, Any] = {
+        name: (Annotated[group.model_fields[name].annotation, group.model_fields[name]], value)
+        for name, value in _chosen(defaults).items()
+    }
+    described = create_model(f"Lazy{group.__name__}", __base__=group, __doc__=group.__doc__, **fields)
+
+    def merge(given: Any) -> Any:
+        given = _chosen(given) if isinstance(given, group) else given
+        return _chosen(defaults) | given if isinstance(given, dict) else given
+
+    return BeforeValidator(merge, json_schema_input_type=described)
+
+
 class NtkSpec(Trials):
     """Train networks of several widths beside their linearisations."""
 
     kind: Literal["ntk"] = "ntk"
     data: Data = GeneratedData(source="sine", samples=40)
-    model: Model = LAZY_MODEL
-    training: Training = LAZY_TRAINING
+    model: Annotated[Model, _over(LAZY_MODEL)] = LAZY_MODEL
+    training: Annotated[Training, _over(LAZY_TRAINING)] = LAZY_TRAINING
     widths: list[Units] = Field(
         [16, 64, 256, 1024],
         min_length=1,
@@ -55,14 +75,6 @@ class NtkSpec(Trials):
         title="Ridge",
         description="Added to the kernel's diagonal in the converged fits, which smooths them.",
     )
-
-    @field_validator("model", "training", mode="before")
-    @classmethod
-    def _over_the_lazy_defaults(cls, given: Any, info: ValidationInfo) -> Any:
-        defaults = LAZY_MODEL if info.field_name == "model" else LAZY_TRAINING
-        if isinstance(given, type(defaults)):
-            given = _chosen(given)
-        return _chosen(defaults) | given if isinstance(given, dict) else given
 
     @field_validator("widths")
     @classmethod
@@ -88,10 +100,6 @@ class NtkSpec(Trials):
         if self.data.seed is None:
             run = run.with_settings({"data.seed": self.seed})
         return with_width(run, width, "widths") if self.model.hidden else run
-
-
-def _chosen(settings: Spec) -> dict[str, Any]:
-    return {name: value for name, value in settings if name in settings.model_fields_set}
 
 
 def check_kernel_size(rows: int, outputs: int, limit: int = MAX_KERNEL_SIZE) -> None:

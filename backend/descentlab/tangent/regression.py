@@ -71,7 +71,7 @@ class Spectrum:
             gains = self.gains() * self.learnt(rate, steps)
             weighted = gains[:, :, None] * self.project(residual)[:, None]
             coefficients = self.eigenvectors @ weighted.reshape(len(residual), -1)
-        return np.moveaxis(coefficients.reshape(weighted.shape), 1, 0)
+        return np.asarray(coefficients).reshape(weighted.shape).swapaxes(0, 1)
 
     def project(self, residual: Array) -> Array:
         """Each column's component along each eigen-direction."""

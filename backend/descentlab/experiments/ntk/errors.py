@@ -63,7 +63,7 @@ def kernel_errors(
             if name in predictors
         }
 
-    found = {}
+    found: dict[str, Scores] = {}
     with threadpool_limits(1):
         if set(predictors) - {"infinite"}:
             found |= errors(Linearisation(differentiable(start), x, y, heartbeat))

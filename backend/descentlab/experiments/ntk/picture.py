@@ -1,0 +1,76 @@
+"""The arrays that the page draws for one network. Those that change have a row a snapshot."""
+
+import numpy as np
+
+from descentlab.data.samples import Array
+from descentlab.experiments.ntk.descent import Trained
+from descentlab.experiments.ntk.probe import Probe, evenly
+from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule
+from descentlab.tangent.regression import Spectrum
+
+MATRIX_ROWS = 100
+DIRECTIONS = 120
+BAND_STDS = 2
+
+
+def network_picture(
+    probe: Probe, trained: Trained, fit: Linearisation, schedule: Schedule, end_kernel: Array | None
+) -> dict[str, Array]:
+    on_probe, on_train = trained.outputs
+    directions = _directions(fit.spectrum)
+    basis = fit.spectrum.eigenvectors[:, directions]
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors = (fit.y - on_train).reshape(len(on_train), -1) @ basis
+        network_learnt = 1 - np.divide(errors, errors[0], np.full_like(errors, np.nan), where=errors[0] != 0)
+    kernels = {"kernel_before": fit.kernel, "kernel_after": end_kernel}
+    picture = {
+        "epochs": trained.epochs,
+        "steps": schedule.steps,
+        "network": probe.drawn(on_probe),
+        "linearized": probe.drawn(fit.predict(probe.x, schedule=schedule).descent),
+        "directions": directions + 1,
+        "eigenvalues": fit.spectrum.eigenvalues[directions],
+        "linearized_learnt": fit.spectrum.learnt(*schedule)[directions].T,
+        "network_learnt": network_learnt,
+        **{name: _matrix(probe, k) for name, k in kernels.items() if k is not None},
+    }
+    return {name: np.ascontiguousarray(array) for name, array in picture.items()}
+
+
+def limit_picture(probe: Probe, limit: InfiniteLimit, schedule: Schedule) -> dict[str, Array]:
+    mean = limit.predict(probe.x, schedule=schedule).descent
+    # With k outputs, each of the limit's eigenvalues stands for k equal ones.
+    directions, outputs = _directions(limit.spectrum), probe.setup.outputs
+    picture = {
+        "infinite": probe.drawn(mean),
+        "infinite_directions": directions * outputs + 1,
+        "infinite_eigenvalues": limit.spectrum.eigenvalues[directions],
+        "kernel_infinite": _matrix(probe, limit.kernels.ntk),
+    }
+    if probe.is_curve:
+        with np.errstate(over="ignore", invalid="ignore"):
+            reach = BAND_STDS * limit.spread(probe.x, schedule)[:, :, None]
+            picture["band_low"], picture["band_high"] = probe.drawn(mean - reach), probe.drawn(mean + reach)
+    return {name: np.ascontiguousarray(array) for name, array in picture.items()}
+
+
+def over_outputs(kernel: Array, rows: int) -> Array:
+    """One number for each pair of rows: the mean of K between an output and itself."""
+    outputs = len(kernel) // rows
+    return np.asarray(np.einsum("ioko->ik", kernel.reshape(rows, outputs, -1, outputs)) / outputs)
+
+
+def _directions(spectrum: Spectrum) -> Array:
+    """The eigen-directions that are shown: all of a few, and log-spaced ones of many."""
+    if spectrum.rank <= DIRECTIONS:
+        return np.arange(spectrum.rank)
+    return np.unique(np.geomspace(1, spectrum.rank, DIRECTIONS).round().astype(int)) - 1
+
+
+def _matrix(probe: Probe, kernel: Array) -> Array:
+    """Some training rows, ordered by a lone input or else by target, so that structure shows."""
+    data = probe.setup.data
+    first = data.samples.x[data.train.index, 0]
+    key = first if probe.is_curve else data.train.y.reshape(len(first), -1)[:, 0]
+    order = np.lexsort([first, key])[evenly(len(first), MATRIX_ROWS)]
+    return over_outputs(kernel, len(first))[np.ix_(order, order)]
