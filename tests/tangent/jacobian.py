@@ -1,11 +1,11 @@
 """The explicit Jacobian, from the NumPy oracle, that the kernels are checked against."""
 
 import numpy as np
-from tests.oracle import Oracle
 
 from descentlab.engine.architecture import Architecture
 from descentlab.engine.network import Network
 from descentlab.spec.model import Model
+from tests.oracle import Oracle
 
 
 def network_of(inputs, outputs, seed=0, dtype="float64", **model):

@@ -6,7 +6,6 @@ from typing import get_args
 import numpy as np
 import pytest
 from scipy.special import roots_legendre
-from tests.oracle import ACTIVATIONS
 
 from descentlab.spec.model import Activation, Model
 from descentlab.tangent import infinite
@@ -14,6 +13,7 @@ from descentlab.tangent.empirical import empirical_kernel
 from descentlab.tangent.infinite import infinite_kernels
 from descentlab.tangent.moments import MOMENTS, Gaussians
 from descentlab.tangent.theory import why_no_limit
+from tests.oracle import ACTIVATIONS
 from tests.tangent.jacobian import network_of, relative_error
 
 REFERENCE = json.loads(Path(__file__).with_name("reference_kernels.json").read_text())

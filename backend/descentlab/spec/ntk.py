@@ -38,7 +38,9 @@ def _over(defaults: Spec) -> BeforeValidator:
         name: (Annotated[group.model_fields[name].annotation, group.model_fields[name]], value)
         for name, value in _chosen(defaults).items()
     }
-    described = create_model(f"Lazy{group.__name__}", __base__=group, __doc__=group.__doc__, **fields)
+    described = create_model(
+        f"Lazy{group.__name__}", __base__=group, __doc__=group.__doc__, **fields
+    )
 
     def merge(given: Any) -> Any:
         given = _chosen(given) if isinstance(given, group) else given

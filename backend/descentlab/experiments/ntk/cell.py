@@ -104,7 +104,9 @@ def _fits(
 ) -> Fits:
     fits: Fits = {}
     for part, rows in setup.data.parts.items():
-        converged, descent = fit.predict(rows.x, ridge, Schedule(schedule.rate, schedule.steps[-1:]))
+        converged, descent = fit.predict(
+            rows.x, ridge, Schedule(schedule.rate, schedule.steps[-1:])
+        )
         for name, outputs in {at_step: descent[0], **converged}.items():
             fits.setdefault(name, {})[part] = outputs
     return fits
@@ -116,7 +118,10 @@ def _facts(setup: Setup, trained: Trained, spectrum: Spectrum, schedule: Schedul
         "status": trained.run.status,
         "seed": setup.spec.seed,
         "data_hash": setup.data.samples.digest,
-        **{name: summary[name] for name in ("parameters", "sizes", "epoch", "learning_rate", "divergence")},
+        **{
+            name: summary[name]
+            for name in ("parameters", "sizes", "epoch", "learning_rate", "divergence")
+        },
         "steps": int(schedule.steps[-1]),
         "unstable": bool(spectrum.rank and schedule.rate >= 2 * spectrum.unit_rate),
         "kernel": _kernel_facts(spectrum),

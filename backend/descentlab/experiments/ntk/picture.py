@@ -21,7 +21,9 @@ def network_picture(
     basis = fit.spectrum.eigenvectors[:, directions]
     with np.errstate(over="ignore", invalid="ignore"):
         errors = (fit.y - on_train).reshape(len(on_train), -1) @ basis
-        network_learnt = 1 - np.divide(errors, errors[0], np.full_like(errors, np.nan), where=errors[0] != 0)
+        network_learnt = 1 - np.divide(
+            errors, errors[0], np.full_like(errors, np.nan), where=errors[0] != 0
+        )
     kernels = {"kernel_before": fit.kernel, "kernel_after": end_kernel}
     picture = {
         "epochs": trained.epochs,
@@ -50,7 +52,10 @@ def limit_picture(probe: Probe, limit: InfiniteLimit, schedule: Schedule) -> dic
     if probe.is_curve:
         with np.errstate(over="ignore", invalid="ignore"):
             reach = BAND_STDS * limit.spread(probe.x, schedule)[:, :, None]
-            picture["band_low"], picture["band_high"] = probe.drawn(mean - reach), probe.drawn(mean + reach)
+            picture["band_low"], picture["band_high"] = (
+                probe.drawn(mean - reach),
+                probe.drawn(mean + reach),
+            )
     return {name: np.ascontiguousarray(array) for name, array in picture.items()}
 
 
@@ -73,4 +78,4 @@ def _matrix(probe: Probe, kernel: Array) -> Array:
     first = data.samples.x[data.train.index, 0]
     key = first if probe.is_curve else data.train.y.reshape(len(first), -1)[:, 0]
     order = np.lexsort([first, key])[evenly(len(first), MATRIX_ROWS)]
-    return over_outputs(kernel, len(first))[np.ix_(order, order)]
+    return np.asarray(over_outputs(kernel, len(first))[np.ix_(order, order)])

@@ -43,7 +43,10 @@ class NtkStudy:
     def estimate(self, spec: NtkSpec, library: Library) -> list[float]:
         alike = SweepSpec(kernel_predictors=["linearized"])
         setups = (self.setup(spec, library, width) for width in spec.widths)
-        work = (Workload(s.spec, s.data.encoding.task, s.inputs, s.outputs, s.data.sizes) for s in setups)
+        work = (
+            Workload(s.spec, s.data.encoding.task, s.inputs, s.outputs, s.data.sizes)
+            for s in setups
+        )
         return [cell_seconds(alike, one) for one in work] * spec.trials
 
     def run_cell(self, spec: NtkSpec, index: int, library: Library, heartbeat: Heartbeat) -> Cell:
@@ -51,7 +54,9 @@ class NtkStudy:
         return self._runner.run(spec, index, self.setup(spec, library, width, trial), heartbeat)
 
     def summarise(self, spec: NtkSpec, cells: Sequence[Cell]) -> Json:
-        return summarise(spec, [cell.record for cell in cells], custom=self.make_trainer is not None)
+        return summarise(
+            spec, [cell.record for cell in cells], custom=self.make_trainer is not None
+        )
 
     @cached_property
     def _runner(self) -> "CellRunner":

@@ -18,12 +18,12 @@ PREDICTORS = {
     "linearized": "The linearisation, trained to convergence.",
     "infinite": "The mean of infinitely wide networks, trained to convergence.",
     "min_norm": "The fit of the linearisation that has the smallest weights.",
-    "uncorrected": "The formula of Hi! PARIS's study, for comparison. It misses its training points.",
+    "uncorrected": "Hi! PARIS's formula, for comparison only: it misses its training points.",
 }
 
 
 def summarise(spec: NtkSpec, records: Sequence[Json], custom: bool) -> Json:
-    """Every list has an entry for each of `widths`: the mean over the trials that did not diverge."""
+    """Lists have an entry for each of `widths`. Means leave out the trials that diverged."""
     widths = sorted(spec.widths)
     sound = [record for record in records if record["status"] == "done"]
     groups = [[record for record in sound if record["width"] == width] for width in widths]
@@ -76,7 +76,8 @@ def _power_law(widths: list[int], means: list[float | None]) -> tuple[float, lis
     known = [(width, mean) for width, mean in zip(widths, means, strict=True) if mean]
     if len(known) < 2:
         return None
-    slope, intercept = np.polyfit(*np.log(known).T, 1)
+    log_widths, log_means = np.log(known).T
+    slope, intercept = np.polyfit(log_widths, log_means, 1)
     return float(slope), np.exp(intercept + slope * np.log(widths)).tolist()
 
 

@@ -29,7 +29,7 @@ def run_kernel(run: Run) -> Json:
 
 
 def similarity(library: Library, spec: NtkSpec, width: int, point: list[float]) -> Json:
-    """K(point, ·) over the page's grid, for a width's first network at its start and in the limit."""
+    """K(point, ·) over the page's grid, for a width's first starting network and the limit."""
     setup = NtkStudy().setup(spec, library, width)
     probe = Probe.of(setup)
     if probe.labels is not None:
@@ -38,7 +38,9 @@ def similarity(library: Library, spec: NtkSpec, width: int, point: list[float]) 
         raise Refusal(f"Give one x for each of the data's {len(probe.shape)} inputs.", "x")
     x = setup.data.encoding.inputs(np.array([point]))
     with threadpool_limits(1):
-        found = {"empirical": over_outputs(empirical_kernel(starting_network(setup), x, probe.x), 1)}
+        found = {
+            "empirical": over_outputs(empirical_kernel(starting_network(setup), x, probe.x), 1)
+        }
         if not why_no_limit(spec.model):
             found["infinite"] = infinite_kernels(spec.model, x, probe.x).ntk
     return {name: np.ascontiguousarray(k).reshape(probe.shape) for name, k in found.items()}
