@@ -21,7 +21,7 @@ MAX_NTK_TRIALS = 100
 KernelPredictor = Literal["linearized", "min_norm", "uncorrected", "infinite"]
 
 # The regime in which a wide network provably follows its linearisation.
-LAZY_MODEL = Model(parameterization="ntk", activation="relu", weight_std=2**0.5, bias_std=0.1)
+LAZY_MODEL = Model(parameterization="ntk", activation="relu", weight_std=2**0.5, bias_std=1.0)
 LAZY_TRAINING = Training(
     cost="quadratic", optimizer="sgd", batch_size="full", learning_rate=0.5, relative_rate=True
 )
