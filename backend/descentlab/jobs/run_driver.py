@@ -26,6 +26,7 @@ from descentlab.spec.weights import WeightEdit
 
 _TRAIN = Deferred("descentlab.jobs.worker.slices:train")
 _LOOK = Deferred("descentlab.jobs.worker.slices:look")
+_FRAME = Deferred("descentlab.jobs.worker.looks:encoded_frame")
 _SECONDS_TO_END_A_SLICE = 0.3
 _SECONDS_TO_AWAIT_A_STEP = 10
 _PACED_BACKLOG = 8
@@ -129,6 +130,10 @@ class RunDriver(Driver):
                     answer = await persist(home.worker, *call)
         self._note(answer.notice)
         return answer
+
+    async def frame(self, caller: Caller, epoch: int, view: View) -> bytes:
+        frame: bytes = (await self.look(caller, epoch, _FRAME, view)).value
+        return frame
 
     async def result(self, caller: Caller) -> dict[str, Any]:
         summary = orjson.loads(await self.journal.document("summary") or b"{}")

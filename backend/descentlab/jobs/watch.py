@@ -7,7 +7,6 @@ from contextlib import suppress
 
 import orjson
 
-from descentlab.jobs.deferred import Deferred
 from descentlab.jobs.driver import Driver
 from descentlab.jobs.job import NOT_STARTED
 from descentlab.jobs.orders import Place, View
@@ -19,7 +18,6 @@ from descentlab.spec.refusal import Refusal
 
 Send = Callable[[str | bytes], Awaitable[None]]
 
-_FRAME = Deferred("descentlab.jobs.worker.slices:encoded_frame")
 _CELLS_AT_ONCE = 100
 
 
@@ -107,9 +105,9 @@ class RunWatch(Watch):
             view = self._queue.view
             # A job that cannot be rebuilt has no frame, but its status must still arrive.
             with suppress(Refusal, RuntimeError):
-                answer = await driver.look(self.caller, place.epoch, _FRAME, view)
+                frame = await driver.frame(self.caller, place.epoch, view)
                 if view == self._queue.view:
-                    await self._send_frame(place, answer.value)
+                    await self._send_frame(place, frame)
 
     async def _send_frame(self, place: Place, frame: bytes) -> None:
         if self._shown is None or place > self._shown:

@@ -8,15 +8,15 @@ from collections.abc import Callable
 from typing import Any
 
 from descentlab.engine import warmup
-from descentlab.experiments.frames import frame
 from descentlab.experiments.run import Run
 from descentlab.jobs.job import NOT_STARTED
-from descentlab.jobs.orders import Answer, Order, Place, Report, View
+from descentlab.jobs.orders import Answer, Order, Place, Report
 from descentlab.jobs.origin import Origin
 from descentlab.jobs.store.arrays import pack
-from descentlab.jobs.wire import to_binary, to_json
+from descentlab.jobs.wire import to_json
 from descentlab.jobs.worker.context import Context
 from descentlab.jobs.worker.held import Cursor, HeldJob, hold, release
+from descentlab.jobs.worker.looks import encoded_frame
 
 
 def warm_up(_: Context) -> None:
@@ -69,19 +69,6 @@ def look(
         return None
     recomputed = held.foreign and cursor.replayed
     return Answer(function(cursor.run, *args), recomputed, _damage_notice(held))
-
-
-def encoded_frame(run: Run, view: View) -> bytes:
-    return (to_binary if view.binary else to_json)(frame(run, units=view.units))
-
-
-def weights(run: Run, kept: bool) -> dict[str, Any]:
-    epoch = run.summary()["kept_epoch"] if kept else run.epoch
-    return {"epoch": epoch, **(run.kept if kept else run.model).network.weights()}
-
-
-def predict(run: Run, kept: bool, rows: list[Any]) -> dict[str, Any]:
-    return (run.kept if kept else run.model).predict(rows)
 
 
 def _damage_notice(held: HeldJob) -> str | None:

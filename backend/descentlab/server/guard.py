@@ -1,0 +1,97 @@
+"""The first thing that every request meets: where it comes from, and who sends it."""
+
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
+from starlette.responses import RedirectResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from descentlab.jobs.errors import Forbidden, Unauthenticated
+from descentlab.server.access import Access
+from descentlab.server.responses import refusal_response
+from descentlab.server.settings import Settings, is_loopback
+from descentlab.spec.refusal import Refusal
+
+_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+_SECURITY_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+]
+_PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
+_OPEN_CALLS = ("/api/health", "/api/session")
+_USE_PUBLIC_URL = (
+    "To serve it through a proxy or under another name, start it with --public-url and the "
+    "address that users see."
+)
+
+
+class Guard:
+    """Leaves the `Caller`, or None, in `scope["caller"]`."""
+
+    def __init__(self, app: ASGIApp, settings: Settings, access: Access) -> None:
+        self.app = app
+        self.access = access
+        self.prefix = settings.prefix
+        self.public_origin = settings.public_origin
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_SECURITY_HEADERS]
+            await send(message)
+
+        try:
+            app = self.app if scope["type"] == "lifespan" else self._admit(scope)
+        except Refusal as refusal:
+            app = refusal_response(refusal)
+        await app(scope, receive, send_with_headers)
+
+    def _admit(self, scope: Scope) -> ASGIApp:
+        if self.prefix and scope["path"] == self.prefix and scope["type"] == "http":
+            return RedirectResponse(f"{self.prefix}/")
+        # A proxy may pass the prefix on, or strip it.
+        if scope["path"].startswith(f"{self.prefix}/"):
+            scope["path"] = scope["path"].removeprefix(self.prefix)
+        connection, path = HTTPConnection(scope), scope["path"]
+        if self.access.owner_token is None:
+            _require_direct_loopback(connection)
+        is_call = path.startswith("/api/")
+        self._require_own_origin(connection.headers, is_call)
+        scope["caller"] = self.access.identify(connection)
+        if scope["caller"] is None and is_call and path not in _OPEN_CALLS:
+            raise Unauthenticated(
+                "This server needs a token. Open the link that you were given, or send "
+                "`Authorization: Bearer <token>`."
+            )
+        return self.app
+
+    def _require_own_origin(self, headers: Headers, is_call: bool) -> None:
+        origin, host = headers.get("origin"), headers.get("host")
+        own = (None, self.public_origin, f"http://{host}", f"https://{host}")
+        # Another site may link to a page, but not reach a call through a link, image or script.
+        foreign_site = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if origin not in own or (is_call and foreign_site):
+            raise Forbidden(f"Pages from another site cannot use this server. {_USE_PUBLIC_URL}")
+
+
+def _require_direct_loopback(connection: HTTPConnection) -> None:
+    headers = connection.headers
+    try:
+        host = urlsplit(f"//{headers.get('host', '')}").hostname
+    except ValueError:
+        host = None
+    # A bare nginx `proxy_pass` adds no header, and shows only by speaking HTTP/1.0.
+    forwarded = connection.scope.get("http_version") == "1.0" or any(
+        name.startswith(_PROXY_HEADERS) for name in headers
+    )
+    if forwarded or not is_loopback(host):
+        raise Forbidden(
+            "This server has no login, so it answers only direct requests to localhost. "
+            + _USE_PUBLIC_URL
+        )

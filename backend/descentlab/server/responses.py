@@ -1,0 +1,37 @@
+"""JSON answers, and refusals as JSON."""
+
+import json
+from typing import Any
+
+from fastapi import Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from descentlab.jobs.errors import StatusRefusal, Unauthenticated
+from descentlab.jobs.wire import to_json
+from descentlab.spec.refusal import Refusal
+
+
+class Json(JSONResponse):
+    """May hold arrays. A number that is not finite is sent as null."""
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content)
+
+
+class Refused(BaseModel):
+    """Why a request was refused, and the way out."""
+
+    detail: str = Field(description="The field and the message together.")
+    field: str | None = Field(description="The dotted path of the setting at fault, if one is.")
+    message: str
+
+
+def refusal_response(refusal: Refusal, status: int | None = None) -> Response:
+    body = {"detail": str(refusal), "field": refusal.field, "message": refusal.message}
+    return Response(
+        json.dumps(body),  # a message may quote input that is not valid Unicode
+        status or (refusal.status if isinstance(refusal, StatusRefusal) else 422),
+        {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else None,
+        media_type=Json.media_type,
+    )

@@ -1,0 +1,128 @@
+"""Create, list, control and delete jobs of every kind."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from descentlab.jobs.job import Status
+from descentlab.jobs.plans import Edit
+from descentlab.server.dependencies import CurrentCaller, CurrentLab, OwnedDriver, ReadableJob
+from descentlab.server.job_shapes import Fork, JobChange, JobPage, JobView, Kind
+from descentlab.server.responses import Json
+
+router = APIRouter(prefix="/api/jobs", tags=["jobs"])
+
+# A large spec is parsed in a worker, so the route takes bytes and declares its body itself.
+_SPEC_BODY = {
+    "required": True,
+    "content": {
+        "application/json": {
+            "schema": {"$ref": "#/components/schemas/JobSpec"},
+            "example": {"kind": "train", "data": {"source": "moons"}, "training": {"epochs": 100}},
+        }
+    },
+}
+
+
+@router.post("", status_code=201, response_model=JobView, openapi_extra={"requestBody": _SPEC_BODY})
+async def create_job(request: Request, lab: CurrentLab, caller: CurrentCaller) -> Json:
+    """Check a spec and start it."""
+    return Json((await lab.submit(caller, await request.body())).view(caller), 201)
+
+
+@router.get("", response_model=JobPage)
+async def list_jobs(
+    lab: CurrentLab,
+    caller: CurrentCaller,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+    offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
+    kind: Kind | None = None,
+    status: Status | None = None,
+    scratch: bool | None = None,
+    shared: bool | None = None,
+    everyone: Annotated[bool, Query(description="For the owner: the class's jobs too.")] = False,
+) -> Json:
+    """The caller's jobs and shared ones, newest first."""
+    person = None if everyone and caller.is_owner else caller.id
+    filters = {"kind": kind, "status": status, "scratch": scratch, "shared": shared}
+    jobs, total = await lab.page(person, filters, limit, offset)
+    return Json({"jobs": [job.view(caller, outline=True) for job in jobs], "total": total})
+
+
+@router.get("/{job_id}", response_model=JobView)
+async def get_job(job: ReadableJob, caller: CurrentCaller) -> Json:
+    """One job, with its whole spec."""
+    return Json(job.view(caller))
+
+
+@router.patch("/{job_id}", response_model=JobView)
+async def change_job(
+    change: JobChange, driver: OwnedDriver, lab: CurrentLab, caller: CurrentCaller
+) -> Json:
+    """Rename, keep, share or pace a job, or change a run's live settings and weights.
+
+    Settings and weights go into the spec's `changes`, with the run's present epoch. A run that is
+    done takes them only together with a larger `training.epochs`, and is then paused.
+    """
+    if change.settings or change.weights:
+        run = await lab.run_driver(driver.job)
+        await run.amend(caller, change.settings | change.labels, change.weights)
+    elif change.labels:
+        await lab.relabel(driver, change.labels)
+    if "shared" in change.model_fields_set:
+        await driver.update(shared=change.shared)
+    return Json(driver.job.view(caller))
+
+
+@router.delete("/{job_id}", status_code=204)
+async def delete_job(driver: OwnedDriver) -> Response:
+    """Stop a job and remove all that it stored."""
+    await driver.delete()
+    return Response(status_code=204)
+
+
+@router.post("/{job_id}/pause", response_model=JobView)
+async def pause_job(driver: OwnedDriver, caller: CurrentCaller) -> Json:
+    """Free the job's cores. A job that has ended is left as it is."""
+    await driver.pause()
+    return Json(driver.job.view(caller))
+
+
+@router.post("/{job_id}/resume", response_model=JobView)
+async def resume_job(driver: OwnedDriver, lab: CurrentLab, caller: CurrentCaller) -> Json:
+    """Go on with a paused, cancelled or failed job. No finished work is repeated."""
+    await lab.resume(driver)
+    return Json(driver.job.view(caller))
+
+
+@router.post("/{job_id}/step", response_model=JobView)
+async def step_job(
+    driver: OwnedDriver,
+    lab: CurrentLab,
+    caller: CurrentCaller,
+    epochs: Annotated[int, Query(ge=1, le=1000)] = 1,
+) -> Json:
+    """Train a run for one more epoch, or a few, and leave it paused."""
+    await (await lab.run_driver(driver.job)).step(epochs)
+    return Json(driver.job.view(caller))
+
+
+@router.post("/{job_id}/cancel", response_model=JobView)
+async def cancel_job(driver: OwnedDriver, caller: CurrentCaller) -> Json:
+    """End a job, and keep what it has computed."""
+    await driver.cancel()
+    return Json(driver.job.view(caller))
+
+
+@router.post("/{job_id}/fork", status_code=201, response_model=JobView)
+async def fork_job(fork: Fork, job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
+    """A new run with this one's first `epoch` epochs. At 0 any setting may differ."""
+    settings = {"start_paused": False} | fork.settings | fork.labels
+    edit = Edit(job.epoch if fork.epoch is None else fork.epoch, settings, fork.weights, fork=True)
+    return Json((await lab.fork(caller, job, edit)).view(caller), 201)
+
+
+@router.get("/{job_id}/result")
+async def get_result(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
+    """A run's history and metrics, or a study's cells and summaries; partial until it ends."""
+    return Json(await lab.result(job, caller))

@@ -1,0 +1,120 @@
+"""Sign in, and let a class in."""
+
+import socket
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request
+from pydantic import Field
+
+from descentlab.jobs.errors import Forbidden
+from descentlab.jobs.people import Caller
+from descentlab.server.access import Access
+from descentlab.server.dependencies import CurrentCaller
+from descentlab.server.pages import JOIN_PAGE
+from descentlab.server.responses import Json
+from descentlab.server.settings import Settings, is_loopback
+from descentlab.spec.base import Spec
+
+router = APIRouter(prefix="/api", tags=["access"])
+
+_COOKIE_SECONDS = 365 * 24 * 3600
+
+
+class SignIn(Spec):
+    """The token from a link."""
+
+    token: str = Field(max_length=1000)
+
+
+async def _owners_access(request: Request, caller: CurrentCaller) -> Access:
+    if not caller.is_owner:
+        raise Forbidden("Only the server's owner can manage the class.")
+    access: Access = request.app.state.access
+    return access
+
+
+OwnersAccess = Annotated[Access, Depends(_owners_access)]
+
+
+@router.get("/session")
+async def get_session(request: Request) -> Json:
+    """The caller's `role` (`owner`, `member` or null), and whether the server has a `login`."""
+    return Json(_session(request.app.state.access, request.scope["caller"]))
+
+
+@router.post("/session")
+async def sign_in(body: SignIn, request: Request) -> Json:
+    """Trade a link's token for a cookie. The class link also gives a personal `token`."""
+    access: Access = request.app.state.access
+    caller, token = await access.sign_in(body.token, request.scope["caller"])
+    response = Json(_session(access, caller) | {"token": None if caller.is_owner else token})
+    if token:
+        response.set_cookie(
+            access.cookie_name,
+            token,
+            _COOKIE_SECONDS,
+            path=_cookie_path(request),
+            secure=request.headers.get("origin", "").startswith("https:"),
+            httponly=True,
+        )
+    return response
+
+
+@router.delete("/session")
+async def sign_out(request: Request) -> Json:
+    """Forget the cookie."""
+    access: Access = request.app.state.access
+    response = Json(_session(access, None))
+    response.delete_cookie(access.cookie_name, _cookie_path(request))
+    return response
+
+
+@router.get("/class")
+async def get_class(request: Request, access: OwnersAccess) -> Json:
+    """The class `link` and its `token` (null while closed), and how many `members` have joined."""
+    return Json(_class(request, access))
+
+
+@router.post("/class")
+async def open_class(request: Request, access: OwnersAccess) -> Json:
+    """Make a class link, unless there is one."""
+    await access.open_class()
+    return Json(_class(request, access))
+
+
+@router.delete("/class")
+async def close_class(
+    request: Request,
+    access: OwnersAccess,
+    sign_out: Annotated[bool, Query(description="Also shut out those who have joined.")] = False,
+) -> Json:
+    """Make the class link useless."""
+    await access.close_class(sign_out=sign_out)
+    return Json(_class(request, access))
+
+
+def _cookie_path(request: Request) -> str:
+    """Other sites behind the same proxy are not sent the token."""
+    return f"{request.app.state.settings.prefix}/"
+
+
+def _session(access: Access, caller: Caller | None) -> dict[str, Any]:
+    role = None if caller is None else "owner" if caller.is_owner else "member"
+    return {"role": role, "login": access.owner_token is not None}
+
+
+def _class(request: Request, access: Access) -> dict[str, Any]:
+    token = access.class_token if access.owner_token else None
+    site = _address_for_others(request)
+    link = token and f"{site}{JOIN_PAGE}#token={token}"
+    return {"link": link, "token": token, "site": site, "members": access.member_count}
+
+
+def _address_for_others(request: Request) -> str:
+    settings: Settings = request.app.state.settings
+    if settings.public_url:
+        return f"{settings.public_origin}{settings.prefix}/"
+    url = request.base_url
+    if is_loopback(url.hostname) and not is_loopback(settings.host):
+        url = url.replace(hostname=socket.gethostname())
+    return str(url)

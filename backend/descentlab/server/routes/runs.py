@@ -1,0 +1,68 @@
+"""Look at a training run, at any of its epochs."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Path, Query, Response
+from pydantic import Field
+
+from descentlab.jobs.deferred import Deferred
+from descentlab.jobs.orders import View
+from descentlab.server.dependencies import CurrentCaller, CurrentLab, ReadableJob
+from descentlab.server.responses import Json
+from descentlab.spec.base import Spec
+
+router = APIRouter(prefix="/api/jobs/{job_id}", tags=["runs"])
+
+_WEIGHTS = Deferred("descentlab.jobs.worker.looks:weights")
+_PREDICT = Deferred("descentlab.jobs.worker.looks:predict")
+_POINTS = Deferred("descentlab.experiments.frames:points")
+_MOST_LIVE_PREDICTIONS = 1_000
+
+KeptEpoch = Annotated[
+    int | None,
+    Query(ge=0, description="0 is the start. By default, the kept model: the best or the latest."),
+]
+
+
+class Rows(Spec):
+    """Rows to predict."""
+
+    x: list[Any] = Field(min_length=1, description="Raw rows, as lists or by column name.")
+
+
+@router.get("/weights")
+async def get_weights(
+    job: ReadableJob, lab: CurrentLab, caller: CurrentCaller, epoch: KeptEpoch = None
+) -> Json:
+    """Each layer's `weight` (outputs × inputs) and `bias`, and any `gain` and `shift`."""
+    return Json(await lab.on_run(job, caller, epoch, _WEIGHTS, epoch is None))
+
+
+@router.get("/frames/{epoch}")
+async def get_frame(
+    job: ReadableJob,
+    lab: CurrentLab,
+    caller: CurrentCaller,
+    epoch: Annotated[int, Path(ge=0)],
+    units: Annotated[bool, Query(description="Add each unit's heatmap.")] = False,
+    format: Literal["json", "binary"] = "json",
+) -> Response:
+    """The frame of any past epoch, as the stream would have sent it."""
+    view = View(binary=format == "binary", units=units)
+    frame = await (await lab.run_driver(job)).frame(caller, epoch, view)
+    return Response(frame, media_type="application/octet-stream" if view.binary else Json.media_type)
+
+
+@router.get("/points")
+async def get_points(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
+    """The run's data in the user's units, for drawing."""
+    return Json(await lab.on_run(job, caller, None, _POINTS))
+
+
+@router.post("/predict")
+async def predict(
+    rows: Rows, job: ReadableJob, lab: CurrentLab, caller: CurrentCaller, epoch: KeptEpoch = None
+) -> Json:
+    """Labels, or numbers in the user's own units, for raw rows."""
+    heavy = len(rows.x) > _MOST_LIVE_PREDICTIONS
+    return Json(await lab.on_run(job, caller, epoch, _PREDICT, epoch is None, rows.x, heavy=heavy))
