@@ -38,7 +38,9 @@ def serve(
     if version:
         print(VERSION)
         raise typer.Exit
-    settings = Settings.with_options(**{name: context.params[name] for name in Settings.model_fields})
+    settings = Settings.with_options(
+        **{name: context.params[name] for name in Settings.model_fields}
+    )
     context.obj = settings
     if context.invoked_subcommand is None:
         from descentlab.server import serving

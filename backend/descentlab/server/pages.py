@@ -10,8 +10,10 @@ from starlette.websockets import WebSocketClose
 
 _PACKAGE = Path(__file__).parents[1]
 # The wheel has the front end inside the package; a checkout has it at its root.
-FRONTEND = _PACKAGE / "frontend" if (_PACKAGE / "frontend").is_dir() else (
-    _PACKAGE.parents[1] / "frontend"
+FRONTEND = (
+    _PACKAGE / "frontend"
+    if (_PACKAGE / "frontend").is_dir()
+    else (_PACKAGE.parents[1] / "frontend")
 )
 JOIN_PAGE = "join.html"
 _VENDORED = {

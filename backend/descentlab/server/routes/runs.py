@@ -50,7 +50,9 @@ async def get_frame(
     """The frame of any past epoch, as the stream would have sent it."""
     view = View(binary=format == "binary", units=units)
     frame = await (await lab.run_driver(job)).frame(caller, epoch, view)
-    return Response(frame, media_type="application/octet-stream" if view.binary else Json.media_type)
+    return Response(
+        frame, media_type="application/octet-stream" if view.binary else Json.media_type
+    )
 
 
 @router.get("/points")
