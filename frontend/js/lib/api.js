@@ -20,7 +20,9 @@ async function request(method, url, body) {
     body === undefined || body instanceof FormData
       ? { body }
       : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(url, { method, ...content }).catch(() => {
+  // A delete may be sent as the page closes.
+  const keepalive = method === "DELETE";
+  const response = await fetch(url, { method, keepalive, ...content }).catch(() => {
     whenConnected();
     throw new Refusal("The server cannot be reached. Try again once it is back.");
   });

@@ -95,6 +95,11 @@ export class JobFollower {
     this.emit("reset");
   }
 
+  /** Let the job live on when it is left, even if it is scratch. */
+  spare() {
+    this.#made = false;
+  }
+
   #leave() {
     this.#following.abort();
     if (this.job && this.#made) discard(this.job);
@@ -126,7 +131,7 @@ export class JobFollower {
   /** @param {Json} message */
   #receive(message) {
     if (message.type === "gone") {
-      this.#made = false;
+      this.spare();
       this.close();
       this.emit("gone");
       return;

@@ -49,6 +49,7 @@ export class TrainRun extends JobFollower {
 
   /** Follow a new job that shares this one's past. @param {Json} request `epoch`, `set` and so on */
   fork(request) {
+    this.spare();
     return this.follow(api.post(this.path("fork"), request), true);
   }
 

@@ -1,0 +1,39 @@
+/** One unit's activation over the inputs: a heatmap for two, and a curve for one. */
+
+import { token } from "../../lib/theme.js";
+import { flat } from "../../views/canvas-view.js";
+import { picture, ramp } from "../../views/colours.js";
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {import("../../lib/api.js").Json | null | undefined} layer an entry of a frame's `units`
+ * @param {number} unit
+ * @param {import("./layout.js").Box} box
+ * @param {boolean} [centred] for a probability, which is neutral at one half
+ */
+export function paintUnit(context, layer, unit, { x, y, width, height }, centred = false) {
+  const [, rows = 0, columns] = layer?.shape ?? [];
+  if (layer) layer.values = flat(layer.values);
+  if (layer && columns) {
+    const [colours, start] = [ramp("negative", "positive", 0.9), unit * rows * columns];
+    const image = picture(rows, columns, (row, column) => {
+      const byte = layer.values[start + (rows - 1 - row) * columns + column];
+      return colours[centred ? Math.round(2 * (byte - 128) * layer.scale[unit]) : byte];
+    });
+    context.drawImage(image, x, y, width, height);
+  } else {
+    context.fillStyle = token(layer ? "zero" : "sunken");
+    context.fillRect(x, y, width, height);
+    context.beginPath();
+    for (let at = 0; at < rows; at++) {
+      const share = layer?.values[unit * rows + at] / 255;
+      context.lineTo(x + (width * at) / (rows - 1), y + height * (0.9 - 0.8 * share));
+    }
+    context.lineWidth = 1.5;
+    context.strokeStyle = token("accent");
+    context.stroke();
+  }
+  context.lineWidth = 1;
+  context.strokeStyle = token("line-strong");
+  context.strokeRect(x + 0.5, y + 0.5, width - 1, height - 1);
+}

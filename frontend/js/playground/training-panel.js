@@ -1,0 +1,55 @@
+/** The card of training settings: the usual ones in view, and the rest behind a button. */
+
+import { h } from "../lib/dom.js";
+import { button, popover } from "../lib/widgets.js";
+
+const RATES = [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10];
+const PENALTIES = [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30];
+const BATCHES = [
+  [1, "1 (stochastic)"],
+  ...[4, 8, 10, 16, 32, 64, 128, 256].map((rows) => [rows, `${rows} rows`]),
+  ["full", "All (batch)"],
+];
+
+/** @param {import("../lib/form.js").SpecForm} form */
+export function trainingPanel(form) {
+  /** @param {string} name @param {import("../lib/controls.js").ControlOptions} [options] */
+  const training = (name, options) => form.control(`training.${name}`, options);
+  const ntk = { when: () => form.get("model.parameterization") === "ntk" };
+  const more = button("More settings", null, { icon: "sliders", kind: "quiet small push" });
+  const folded = h(
+    "div",
+    { class: "fields more-training" },
+    training("cost"),
+    form.control("model.init"),
+    training("epochs"),
+    training("patience", { empty: "Off" }),
+    form.control("seed"),
+    training("dtype"),
+    form.control("model.parameterization"),
+    form.control("model.weight_std", ntk),
+    form.control("model.bias_std", ntk),
+    form.control("model.input_norm", { wide: true }),
+    training("relative_rate", { wide: true }),
+  );
+  const newSeed = () => form.set("seed", Math.floor(Math.random() * 100_000));
+  const dice = button("New seed", newSeed, {
+    icon: "dice",
+    kind: "quiet small",
+    help: "Draw new starting weights, and new generated points.",
+  });
+  return [
+    h("div", { class: "card-head" }, h("h2", null, "Training"), more, popover(more, folded), dice),
+    h(
+      "div",
+      { class: "training-fields" },
+      form.control("model.activation"),
+      training("optimizer"),
+      training("batch_size", { choices: BATCHES }),
+      training("learning_rate", { steps: RATES }),
+      training("l1", { steps: PENALTIES }),
+      training("l2", { steps: PENALTIES }),
+      training("dropout", { steps: [0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5] }),
+    ),
+  ];
+}

@@ -1,0 +1,117 @@
+/** Play, step and reset, the epoch and its scrubber, and the speed. */
+
+import { fillTrack } from "../lib/controls.js";
+import { fill, h, setText } from "../lib/dom.js";
+import { formatCount, plural } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { describe } from "../lib/schema.js";
+import { button, stat } from "../lib/widgets.js";
+import { forkControl } from "./fork.js";
+import { PACES } from "./setup.js";
+
+/** @typedef {import("./stage.js").Stage} Stage */
+/** @typedef {import("./director.js").Director} Director */
+
+/** @param {Stage} stage @param {Director} director */
+export function transport(stage, director) {
+  const epoch = stat("Epoch", "0");
+  epoch.element.classList.add("epoch");
+  stage.on("frame", () => setText(epoch.value, formatCount(stage.epoch)));
+  const timeline = h(
+    "div",
+    { class: "scrubber" },
+    scrubber(stage, director),
+    forkControl(stage, director),
+  );
+  return [buttons(stage, director), epoch.element, timeline, speed(stage, director)];
+}
+
+/** @param {Stage} stage @param {Director} director */
+function buttons({ run }, director) {
+  const toggle = () => (run.active ? director.pause() : director.play());
+  const play = button("Play", toggle, {
+    icon: "play",
+    iconOnly: true,
+    kind: "primary play",
+    help: "Play or pause (Space)",
+  });
+  const quiet = { iconOnly: true, kind: "quiet" };
+  const reset = button("Reset", () => director.reset(), {
+    ...quiet,
+    icon: "reset",
+    help: "Start again with these settings (R)",
+  });
+  const step = button("Step", () => director.step(), {
+    ...quiet,
+    icon: "step",
+    help: "Train for one epoch (S)",
+  });
+  const refresh = () => {
+    const label = run.active ? "Pause" : "Play";
+    if (play.ariaLabel !== label) fill(play, icon(run.active ? "pause" : "play"));
+    play.ariaLabel = label;
+    play.disabled = step.disabled = run.job?.editable === false;
+  };
+  for (const event of ["job", "reset"]) run.on(event, refresh);
+  addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof Element)) return;
+    // Space already means something on whatever has the focus, and letters do in a box or a menu.
+    if (key === " " ? target !== document.body : target.matches("input, select, textarea")) return;
+    const pressed = { " ": play, r: reset, s: step }[key];
+    pressed?.click();
+    if (pressed) event.preventDefault();
+  });
+  return h("div", { class: "transport-buttons" }, reset, play, step);
+}
+
+/** @param {Stage} stage @param {Director} director */
+function scrubber(stage, director) {
+  const range = h("input", {
+    type: "range",
+    max: 0,
+    value: 0,
+    "aria-label": "Epoch shown",
+    "data-help": "Drag back to any earlier epoch. Change a setting there to fork the run.",
+  });
+  range.addEventListener("input", () => {
+    stage.rewind(range.valueAsNumber);
+    fillTrack(range);
+    if (stage.run.active) director.pause();
+  });
+  const refresh = () => {
+    range.max = `${stage.run.epoch}`;
+    range.valueAsNumber = stage.rewound ?? stage.run.epoch;
+    range.disabled = !stage.run.epoch;
+    fillTrack(range);
+  };
+  stage.on("frame", refresh);
+  for (const event of ["history", "reset"]) stage.run.on(event, refresh);
+  return range;
+}
+
+/** @param {Stage} stage @param {Director} director */
+function speed({ run }, director) {
+  const range = h("input", { type: "range", max: PACES.length - 1, "aria-label": "Speed" });
+  const text = h("span");
+  const refresh = () => {
+    const { pace } = director;
+    range.valueAsNumber = PACES.findIndex(
+      (step) => step === null || (pace !== null && step >= pace),
+    );
+    range.ariaValueText =
+      pace === null
+        ? "Full speed"
+        : `${pace < 1 ? `${pace} epochs` : plural(pace, "epoch")} a second`;
+    range.disabled = run.job?.editable === false;
+    setText(text, range.ariaValueText);
+    fillTrack(range);
+  };
+  range.addEventListener("input", () => {
+    director.setPace(PACES[range.valueAsNumber]);
+    refresh();
+  });
+  run.on("job", refresh);
+  refresh();
+  return h("div", { class: "speed", "data-help": describe("pace")?.help }, text, range);
+}
