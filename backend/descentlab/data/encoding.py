@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from descentlab.data.features import with_features
 from descentlab.data.raw_rows import RowReader, as_pixels
@@ -42,7 +43,7 @@ class Encoding(Spec):
     columns: list[Column]
     targets: list[str]
     classes: list[Label] | None = None
-    source_columns: list[str] = []
+    source_columns: list[str] = Field([])
     pixels: bool = False
     fill: list[float] | None = None
     features: list[Feature] | None = None

@@ -9,7 +9,7 @@ from itertools import islice
 
 from descentlab.data.tables.cells import Grid, is_blank
 from descentlab.data.tables.gather import HEAD_ROWS, gather
-from descentlab.data.tables.numerals import read_number
+from descentlab.data.tables.numerals import is_date, is_number
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.stored import Reading, Separator
 
@@ -66,11 +66,14 @@ def _find_separator(text: bytes, skipped: int) -> Separator:
     splits = {separator: _even_rows(start, separator, skipped) for separator in SEPARATORS}
     best = max(SEPARATORS, key=lambda separator: splits[separator][0])
     agreement, rows = splits[best]
-    spaced, _ = _even_rows(start, " ", skipped)
+    spaced, spaced_rows = _even_rows(start, " ", skipped)
     if agreement < LEAST_AGREEMENT:
         return " " if spaced > agreement else best
-    lumps = sum(any(map(_holds_several_numbers, row[:20])) for row in rows[:20])
-    return " " if spaced >= 0.8 * agreement and 2 * lumps > len(rows[:20]) else best
+    # Columns that are lined up with spaces may have a tab or a decimal comma in every row.
+    row = rows[len(rows) // 2]
+    lumpy = spaced >= 0.8 * agreement and any(map(_holds_several_numbers, row))
+    spaced_row = spaced_rows[len(spaced_rows) // 2] if lumpy else []
+    return " " if lumpy and _share_of_numbers(spaced_row) > _share_of_numbers(row) else best
 
 
 def _even_rows(text: bytes, separator: Separator, skipped: int) -> tuple[float, list[list[str]]]:
@@ -86,6 +89,8 @@ def _even_rows(text: bytes, separator: Separator, skipped: int) -> tuple[float, 
 
 
 def _holds_several_numbers(cell: str) -> bool:
-    parts = cell.split()
-    numbers = sum(read_number(part) is not None for part in parts)
-    return numbers > 1 and 2 * numbers > len(parts) and read_number(cell) is None
+    return sum(map(is_number, cell.split())) > 1 and not is_date(cell.strip())
+
+
+def _share_of_numbers(row: list[str]) -> float:
+    return sum(is_number(cell) and " " not in cell.strip() for cell in row) / len(row)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
-from math import nan
+from math import isnan, nan
 
 import numpy as np
 
@@ -17,7 +17,11 @@ from descentlab.spec.stored import DecimalMark
 NUMBER_GAPS = GAPS | {"-", "--", "–", "—", ".", "..", "None", "none", "na", "n.a.", "missing"}
 _AS_NAN = dict.fromkeys(NUMBER_GAPS, "nan")
 _UNIT = re.compile(r"^[-+(]?([$€£¥])|\d\s?([%$€£¥]|°[CF]?)\)?$|\d\s([^\W\d_][^\s\d]{0,9})$")
-_DATE = re.compile(r"\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\1\d{1,4}([ T]\d.*)?|\d\d?:\d\d(:[\d.]+)?")
+_DATE = re.compile(
+    r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?[-/ ][A-Z]{3,9}[-/ ]\d{2,4}|[A-Z]{3,9} \d\d?, \d{4})"
+    r"([ T]\d.*)?|\d\d?:\d\d(:[\d.]+)?|[12]\d{3}-[01]\d",
+    re.IGNORECASE,
+)
 
 
 def _numeral(mark: str, grouping: str) -> re.Pattern[str]:
@@ -36,6 +40,8 @@ def read_number(cell: str, mark: DecimalMark = ".") -> float | None:
         return nan
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
+    elif text.endswith("-"):
+        text = "-" + text[:-1]
     for tried in (mark, _OTHER[mark]):
         if match := _NUMERALS[tried].fullmatch(text):
             number = float(text.replace(match["by"] or " ", "").replace(",", "."))
@@ -44,7 +50,8 @@ def read_number(cell: str, mark: DecimalMark = ".") -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    return cell not in NUMBER_GAPS and read_number(cell.replace(unit_of(cell), "")) is not None
+    number = read_number(cell.replace(unit_of(cell), ""))
+    return number is not None and not isnan(number)
 
 
 def is_ambiguous(cell: str) -> bool:

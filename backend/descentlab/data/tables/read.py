@@ -167,4 +167,4 @@ def _table(columns: Sequence[Typed], grid: Grid, given: Reading) -> Table:
 def _likely_target(columns: Sequence[ColumnInfo]) -> str | None:
     usable = [column.name for column in columns if column.task and not column.left_out]
     named = [name for name in usable if _TARGET.fullmatch(name)]
-    return (named or usable or [None])[-1]
+    return (named or usable)[-1] if usable else None

@@ -42,8 +42,8 @@ class TableInfo(Spec):
     target: str | None = Field(description="The likeliest column to predict.")
     reading: Reading = Field(description="The settings it was read with, given or worked out.")
     given: Reading = Field(description="The settings that were given.")
-    sheets: list[str] = []
-    notes: list[str] = []
+    sheets: list[str]
+    notes: list[str]
     preview: list[list[str | None]] = Field(description="The first rows, with null for a gap.")
 
 
