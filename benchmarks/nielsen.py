@@ -1,0 +1,53 @@
+"""Michael Nielsen's three MNIST runs, five seeds each, beside his figures.
+
+Usage: python -m benchmarks.nielsen FOLDER, where FOLDER holds MNIST's four IDX files.
+"""
+
+import sys
+import time
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from descentlab.data.folder import FolderLibrary
+from descentlab.data.mnist.install import add_from_files
+from descentlab.experiments.presets.digits import NIELSEN, PublishedRun
+from descentlab.experiments.resolve import resolve
+from descentlab.experiments.run import Run
+from descentlab.spec.train import TrainSpec
+
+SEEDS = range(5)
+ALLOWANCE = 0.005
+
+
+def best_accuracy(published: PublishedRun, seed: int, library: FolderLibrary) -> float:
+    run = Run(resolve(TrainSpec.parse({**published.preset.spec, "seed": seed}), library))
+    return float(run.advance().columns[f"{published.part}_accuracy"].max())
+
+
+def main() -> None:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    missed = False
+    with TemporaryDirectory() as folder:
+        library = FolderLibrary(Path(folder))
+        add_from_files(Path(sys.argv[1]), library.mnist_folder)
+        print("| Preset | His | Seeds 0 to 4 | Median | Best | CPU seconds a run |")
+        print("|---|---|---|---|---|---|")
+        for published in NIELSEN:
+            start = time.process_time()
+            ours = [best_accuracy(published, seed, library) for seed in SEEDS]
+            seconds = (time.process_time() - start) / len(ours)
+            missed |= max(ours) < published.accuracy - ALLOWANCE
+            print(
+                f"| `{published.name}` | {published.accuracy:.1%} {published.part} "
+                f"| {', '.join(f'{100 * accuracy:.2f}' for accuracy in ours)} "
+                f"| {median(ours):.2%} | {max(ours):.2%} | {seconds:.1f} |",
+                flush=True,
+            )
+    if missed:
+        sys.exit("A best of five is more than half a point below his figure.")
+
+
+if __name__ == "__main__":
+    main()
