@@ -106,6 +106,7 @@ class Server(Client):
 
     def __init__(self, data_dir, env=None, **options):
         self.data_dir = data_dir
+        self._members = []
         self._log = data_dir.with_name(f"{data_dir.name}-{time.monotonic_ns()}.log")
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
@@ -121,11 +122,20 @@ class Server(Client):
     def log(self):
         return self._log.read_text()
 
+    def member(self):
+        """A new member of the class. The server must have a login."""
+        invitation = {"token": self.post("class")["token"]}
+        with Client(self.url).http as stranger:
+            token = stranger.post("api/session", json=invitation).json()["token"]
+        self._members.append(Client(self.url, token))
+        return self._members[-1]
+
     def workers(self):
         return [child for child in psutil.Process(self.process.pid).children() if is_alive(child)]
 
     def stop(self, how=signal.SIGTERM):
-        self.http.close()
+        for client in (self, *self._members):
+            client.http.close()
         with suppress(ProcessLookupError):
             self.process.send_signal(how)
         try:

@@ -100,7 +100,8 @@ class Lab:
             await driver.update(**relabelled(driver.job, labels))
 
     async def result(self, job: Job, caller: Caller) -> dict[str, Any]:
-        about = {"kind": job.kind, "version": VERSION, "seed": orjson.loads(job.outline_json)["seed"]}
+        seed = orjson.loads(job.outline_json)["seed"]
+        about = {"kind": job.kind, "version": VERSION, "seed": seed}
         status = job.status  # read first: a result that says `done` is whole
         return about | await (await self.driver(job.id)).result(caller) | {"status": status}
 

@@ -118,16 +118,16 @@ class RunDriver(Driver):
         if self.journal.has_unsaved_checkpoint(place.epoch):
             await self._save_if_possible()
         answer: Answer | None = None
-        call = (_LOOK, place, 3 * self._lane.round_seconds, function, *args)
+        arguments = (place, 3 * self._lane.round_seconds, function, *args)
         if heavy:
             async with self.services.workers.errands.lease(caller.id) as worker:
                 while answer is None:
-                    answer = await persist(worker, *call)
+                    answer = await persist(worker, _LOOK, *arguments)
         else:
             home = self._home = self._home or self._lane.home_for(None)
             while answer is None:
                 async with home.turns.take(caller.id):
-                    answer = await persist(home.worker, *call)
+                    answer = await persist(home.worker, _LOOK, *arguments)
         self._note(answer.notice)
         return answer
 

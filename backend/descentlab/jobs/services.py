@@ -43,7 +43,10 @@ class Services:
             if isinstance(spec, TrainSpec) and _has_little_data(spec):
                 return plans.check(self.library, spec, ())
         datasets = None if caller.is_owner else await self.db.read(uploads.usable_by, caller.id)
-        return await self.workers.errand(caller.id, with_library, plans.check, proposal, datasets)
+        checked: tuple[Plan, bool] = await self.workers.errand(
+            caller.id, with_library, plans.check, proposal, datasets
+        )
+        return checked
 
     async def check_room(self, caller: Caller, size: int, new_jobs: int = 0) -> None:
         """Refuse to store `size` more bytes on a full disk, or past a member's share."""

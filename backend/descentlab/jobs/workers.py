@@ -56,7 +56,7 @@ class Workers:
             return await persist(worker, function, *args)
 
     def inspect(self) -> None:
-        """Enforce the memory limit, and give back the memory of workers that have long been idle."""
+        """Enforce the memory limit, and end the workers that have long been idle."""
         for worker in self._all:
             worker.limit_memory(self._memory_bytes)
             idle = not worker.is_busy and time.monotonic() - worker.last_used > IDLE_SECONDS

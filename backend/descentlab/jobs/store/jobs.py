@@ -98,6 +98,7 @@ def spec_json(db: Connection, job_id: str) -> bytes:
 
 
 def _job(row: Row, spec: bytes) -> Job:
-    values = {column: row[column] for column in _COLUMNS}
-    flags = {flag: bool(row[flag]) for flag in ("large", "scratch", "shared")}
-    return Job(**values | flags | {"status": Status(row["status"]), "spec_json": spec})
+    values: dict[str, Any] = {column: row[column] for column in _COLUMNS}
+    values |= {flag: bool(row[flag]) for flag in ("large", "scratch", "shared")}
+    values["status"] = Status(row["status"])
+    return Job(**values, spec_json=spec)

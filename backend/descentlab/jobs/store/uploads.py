@@ -16,7 +16,8 @@ def add(db: Connection, upload_id: str, person: str, size: int) -> None:
 
 def share(db: Connection, upload_id: str, shared: bool) -> None:
     db.execute(
-        "INSERT INTO uploads VALUES (?, ?, 0, ?) ON CONFLICT DO UPDATE SET shared = excluded.shared",
+        "INSERT INTO uploads VALUES (?, ?, 0, ?) "
+        "ON CONFLICT DO UPDATE SET shared = excluded.shared",
         [upload_id, OWNER.id, shared],
     )
 
