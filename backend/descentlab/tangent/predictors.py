@@ -33,7 +33,7 @@ class Predictions(NamedTuple):
     descent: Array  # steps × rows × outputs. Descent has no ridge, as the network has none.
 
 
-def _carry_on() -> None:
+def carry_on() -> None:
     """The heartbeat of a caller that never cancels."""
 
 
@@ -41,7 +41,7 @@ class Linearisation:
     """f₀(x) + ∇f(x)·(w − w₀), fitted to the targets `y` (rows × outputs) at `x`."""
 
     def __init__(
-        self, start: Differentiable, x: Array, y: Array, heartbeat: Callable[[], None] = _carry_on
+        self, start: Differentiable, x: Array, y: Array, heartbeat: Callable[[], None] = carry_on
     ) -> None:
         self.start, self.x, self.y, self._heartbeat = start, x, y, heartbeat
         self.kernel = start.kernel(x)
@@ -82,7 +82,7 @@ class InfiniteLimit:
     """The mean over all infinitely wide networks of this model, each trained on `x` and `y`."""
 
     def __init__(
-        self, model: Model, x: Array, y: Array, heartbeat: Callable[[], None] = _carry_on
+        self, model: Model, x: Array, y: Array, heartbeat: Callable[[], None] = carry_on
     ) -> None:
         self.model, self.x, self.y, self._heartbeat = model, x, y, heartbeat
         self.kernels = infinite_kernels(model, x)

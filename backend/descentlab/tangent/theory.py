@@ -6,8 +6,10 @@ from descentlab.spec.training import Training
 CUSTOM_NETWORK = "The infinite-width limit is known only for dense networks given as layer lists."
 
 
-def why_no_limit(model: Model) -> str | None:
-    """None if the kernel tends to one fixed kernel as the layers widen."""
+def why_no_limit(model: Model | None) -> str | None:
+    """None if the kernel tends to one fixed kernel with width. A custom network has no `model`."""
+    if model is None:
+        return CUSTOM_NETWORK
     if model.parameterization != "ntk":
         return (
             "In the standard parameterization the kernel grows with the width, so it has no "

@@ -9,14 +9,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from descentlab.data.samples import Array
-from descentlab.experiments.ntk.descent import Trained, plain_descent, train
+from descentlab.experiments.ntk.descent import Trained, begin, plain_descent, train
 from descentlab.experiments.ntk.errors import Scores, mean_square, scores
 from descentlab.experiments.ntk.picture import limit_picture, network_picture
 from descentlab.experiments.ntk.probe import Probe
-from descentlab.experiments.ntk.targets import linear_targets, with_linear_outputs
+from descentlab.experiments.ntk.targets import linear_targets
 from descentlab.experiments.resolve import Setup
 from descentlab.experiments.study import Cell, Heartbeat, Json
-from descentlab.experiments.trainer import MakeTrainer, engine_trainer
+from descentlab.experiments.trainer import MakeTrainer
 from descentlab.spec.ntk import NtkSpec
 from descentlab.tangent.differentiable import differentiable
 from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule
@@ -57,13 +57,11 @@ class CellRunner:
     ) -> tuple[Json, Array, dict[str, Array], Fits]:
         """The network and its linearisation. Only a width's first trial is pictured."""
         trial, width = spec.place(index)
-        data, linear = setup.data, with_linear_outputs(setup)
-        trainer = (self._make_trainer or engine_trainer)(linear)
-        start = differentiable(trainer.network.copy())
-        fit = Linearisation(start, data.train.x, linear_targets(setup, data.train.y), heartbeat)
+        data = setup.data
+        trainer, fit = begin(setup, self._make_trainer, heartbeat)
         probe = Probe.of(setup) if trial == 0 else None
         watched = [probe.x, data.train.x] if probe else []
-        trained = train(linear, trainer, fit.spectrum, watched, heartbeat)
+        trained = train(setup, trainer, fit.spectrum, watched, heartbeat)
         schedule = plain_descent(setup, fit.spectrum, trained.epochs)
         fits = _fits(fit, "linearized_at_step", setup, spec.ridge, schedule)
         record = {
@@ -82,7 +80,7 @@ class CellRunner:
             apart = fits["network"][part] - fits["linearized_at_step"][part]
             record["gap"] = math.sqrt(mean_square(apart))
             record["kernel_drift"] = _drift(fit.kernel, end_kernel)
-            record["weight_drift"] = _drift(start.flat(), end.flat())
+            record["weight_drift"] = _drift(fit.start.flat(), end.flat())
         picture = network_picture(probe, trained, fit, schedule, end_kernel) if probe else {}
         return record, trained.epochs, picture, fits
 

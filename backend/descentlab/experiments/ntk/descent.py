@@ -7,13 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from descentlab.data.samples import Array
+from descentlab.experiments.ntk.targets import linear_targets, with_linear_outputs
 from descentlab.experiments.resolve import Setup, resolve_with
 from descentlab.experiments.run import Run
 from descentlab.experiments.study import Heartbeat
 from descentlab.experiments.sweep.fit import SLICE_SECONDS
-from descentlab.experiments.trainer import Trainer
+from descentlab.experiments.trainer import MakeTrainer, Trainer, engine_trainer
 from descentlab.spec.ntk import LAZY_TRAINING
-from descentlab.tangent.predictors import Schedule
+from descentlab.tangent.differentiable import differentiable
+from descentlab.tangent.predictors import Linearisation, Schedule
 from descentlab.tangent.regression import Spectrum
 
 SNAPSHOTS = 28
@@ -41,6 +43,15 @@ def plain_descent(setup: Setup, spectrum: Spectrum, epochs: Array) -> Schedule:
     return Schedule(rate, epochs * batches)
 
 
+def begin(
+    setup: Setup, make_trainer: MakeTrainer | None, heartbeat: Heartbeat
+) -> tuple[Trainer, Linearisation]:
+    """An untrained network with linear outputs, and its linearisation at those very weights."""
+    trainer, rows = (make_trainer or engine_trainer)(with_linear_outputs(setup)), setup.data.train
+    start = differentiable(trainer.network.copy())
+    return trainer, Linearisation(start, rows.x, linear_targets(setup, rows.y), heartbeat)
+
+
 def train(
     setup: Setup,
     trainer: Trainer,
@@ -53,7 +64,7 @@ def train(
     if spec.training.relative_rate:
         rate = spec.training.learning_rate * spectrum.unit_rate
         spec = spec.with_settings({"training.learning_rate": rate, "training.relative_rate": False})
-    run = Run(resolve_with(spec, setup.data), make_trainer=lambda _: trainer)
+    run = Run(resolve_with(spec, with_linear_outputs(setup).data), make_trainer=lambda _: trainer)
     snapshots: dict[int, list[Array]] = {}
     for epoch in snapshot_epochs(spec.training.epochs):
         while run.status == "running" and not run.advance(epoch, SLICE_SECONDS, [epoch]):

@@ -1,11 +1,12 @@
 """The comparison as a study. Only running a cell imports the engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from descentlab.data.library import Library
+from descentlab.data.samples import Array
 from descentlab.experiments.ntk.summary import summarise
 from descentlab.experiments.resolve import Setup, resolve_with, with_validation_rows
 from descentlab.experiments.study import Cell, Heartbeat, Json
@@ -56,6 +57,17 @@ class NtkStudy:
     def summarise(self, spec: NtkSpec, cells: Sequence[Cell]) -> Json:
         return summarise(
             spec, [cell.record for cell in cells], custom=self.make_trainer is not None
+        )
+
+    def predictor(
+        self, spec: NtkSpec, index: int, library: Library, name: str
+    ) -> Callable[[Array], Array]:
+        """A cell's `network` or a converged predictor: from network inputs to rows × outputs."""
+        from descentlab.experiments.ntk.replay import predictor
+
+        trial, width = spec.place(index)
+        return predictor(
+            self.setup(spec, library, width, trial), name, spec.ridge, self.make_trainer
         )
 
     @cached_property

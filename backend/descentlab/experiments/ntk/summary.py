@@ -7,7 +7,7 @@ import numpy as np
 
 from descentlab.experiments.study import Json
 from descentlab.spec.ntk import NtkSpec
-from descentlab.tangent.theory import CUSTOM_NETWORK, departures, why_no_limit
+from descentlab.tangent.theory import departures, why_no_limit
 
 MEASURES = ("gap", "kernel_drift", "weight_drift")
 SCORES = ("train_mse", "test_mse", "train_accuracy", "test_accuracy")
@@ -30,7 +30,8 @@ def summarise(spec: NtkSpec, records: Sequence[Json], custom: bool) -> Json:
     means = {name: [_mean(r[name] for r in group) for group in groups] for name in MEASURES}
     has_width = custom or bool(spec.model.hidden)
     lines = {name: _power_law(widths, means[name]) if has_width else None for name in MEASURES}
-    left = departures(None if custom else spec.model, spec.training)
+    model = None if custom else spec.model
+    left = departures(model, spec.training)
     if any(record["unstable"] for record in records):
         left.append("The rate is 2n/λmax or more, at which the linearisation diverges.")
     return {
@@ -48,7 +49,7 @@ def summarise(spec: NtkSpec, records: Sequence[Json], custom: bool) -> Json:
                 else "The theory covers this set-up: the gap should vanish as the width grows."
             ),
             "departures": left,
-            "no_limit": CUSTOM_NETWORK if custom else why_no_limit(spec.model),
+            "no_limit": why_no_limit(model),
         },
         "diverged": len(records) - len(sound),
         "notes": _notes(records, len(records) - len(sound), has_width),

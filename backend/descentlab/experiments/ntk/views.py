@@ -7,6 +7,7 @@ from descentlab.data.library import Library
 from descentlab.experiments.ntk.picture import over_outputs
 from descentlab.experiments.ntk.probe import Probe
 from descentlab.experiments.ntk.study import NtkStudy
+from descentlab.experiments.points import describe_points
 from descentlab.experiments.run import Run
 from descentlab.experiments.study import Json
 from descentlab.experiments.trainer import starting_network
@@ -26,6 +27,10 @@ def run_kernel(run: Run) -> Json:
     with threadpool_limits(1):
         kernel = empirical_kernel(run.model.network, rows.x)
     return {"epoch": run.epoch, "outputs": outputs, "rows": rows.index, "kernel": kernel}
+
+
+def points(library: Library, spec: NtkSpec) -> Json:
+    return describe_points(NtkStudy().setup(spec, library, spec.widths[0]).data)
 
 
 def similarity(library: Library, spec: NtkSpec, width: int, point: list[float]) -> Json:

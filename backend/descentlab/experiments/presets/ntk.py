@@ -4,6 +4,28 @@ from descentlab.experiments.presets.preset import Preset
 
 PRESETS = [
     Preset(
+        name="ntk-curve",
+        title="A curve from few points",
+        description="With few points, the band shows how much the starting weights still matter.",
+        spec={
+            "kind": "ntk",
+            "data": {"source": "sine", "samples": 16},
+            "model": {"activation": "erf"},
+            "training": {"epochs": 500},
+            "widths": [4, 16, 64, 256, 1024],
+        },
+    ),
+    Preset(
+        name="ntk-plane",
+        title="Rings on the plane",
+        description="Narrow networks leave their linearisation behind, and wide ones do not.",
+        spec={
+            "kind": "ntk",
+            "data": {"source": "circles", "samples": 120},
+            "widths": [4, 16, 64, 256, 1024],
+        },
+    ),
+    Preset(
         name="ntk-lazy",
         title="Lazy training on Auto MPG",
         description="The gap between a network and its linearisation falls as 1/√width.",
