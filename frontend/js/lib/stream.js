@@ -2,6 +2,7 @@
 
 import { apiUrl, jobPath } from "./api.js";
 import { whenConnected } from "./connection.js";
+import { toast } from "./notices.js";
 import { sleep } from "./timing.js";
 
 /** @typedef {import("./api.js").Json} Json */
@@ -18,6 +19,8 @@ const ARRAYS = {
   float32: Float32Array,
   float64: Float64Array,
 };
+// The server closes with 4000 plus an HTTP status.
+const GONE = [4403, 4404];
 const utf8 = new TextDecoder();
 
 /** A binary frame as an object whose arrays are flat typed arrays. @param {ArrayBuffer} buffer @returns {Json} */
@@ -32,8 +35,8 @@ export function decodeFrame(buffer) {
 }
 
 /**
- * Follow a job until `signal` aborts. If the server refuses the stream, as it does for a deleted
- * job, the last message is `{type: "gone", reason}`.
+ * Follow a job until `signal` aborts. If it is deleted, or no longer shared, the last message
+ * is `{type: "gone"}`.
  * @param {string} id
  * @param {() => Json} query asked again at each reconnection, for `since`
  * @param {(message: Json) => void} onMessage
@@ -61,7 +64,8 @@ export async function followJob(id, query, onMessage, signal) {
     });
     signal.removeEventListener("abort", leave);
     if (signal.aborted || code === 1000) return;
-    if (code >= 4000) return onMessage({ type: "gone", reason });
+    if (GONE.includes(code)) return onMessage({ type: "gone" });
+    if (code > 4000) toast(reason, "warning");
     wait = Math.min(2 * wait + 250, 5000);
     await Promise.all([whenConnected(), sleep(wait)]);
   }

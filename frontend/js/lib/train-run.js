@@ -3,6 +3,7 @@
 import { api } from "./api.js";
 import { JobFollower } from "./job.js";
 import { showError } from "./notices.js";
+import { decodeFrame } from "./stream.js";
 
 /** @typedef {import("./api.js").Json} Json */
 /** @typedef {{epochs: number[], columns: Record<string, (number | null)[]>}} History */
@@ -43,8 +44,9 @@ export class TrainRun extends JobFollower {
   }
 
   /** @param {number} epoch @returns {Promise<Json>} */
-  frameAt(epoch) {
-    return api.get(this.path(`frames/${epoch}`), { units: this.#options.units });
+  async frameAt(epoch) {
+    const query = { units: this.#options.units, format: "binary" };
+    return decodeFrame(await api.get(this.path(`frames/${epoch}`), query));
   }
 
   /** Follow a new job that shares this one's past. @param {Json} request `epoch`, `set` and so on */

@@ -4,6 +4,7 @@ import { withoutDefaults } from "../lib/schema.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 
+/** @type {Json} */
 export const FIRST_SETUP = {
   kind: "train",
   data: { source: "spiral", samples: 750 },

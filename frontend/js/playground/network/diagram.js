@@ -2,7 +2,7 @@
 
 import { formatCount } from "../../lib/format.js";
 import { token } from "../../lib/theme.js";
-import { CanvasView, flat } from "../../views/canvas-view.js";
+import { CanvasView } from "../../views/canvas-view.js";
 import { paintMatrix } from "../../views/matrix.js";
 import { layOut, matrixBox, middleOf } from "./layout.js";
 import { paintUnit } from "./unit-picture.js";
@@ -81,7 +81,7 @@ export class Diagram extends CanvasView {
 
   /** @param {Context} context @param {number} column @param {import("./layout.js").Box[]} starts @param {import("./layout.js").Box[]} ends */
   #paintEdges(context, column, starts, ends) {
-    const weight = flat(this.frame?.weights[column - 1].weight);
+    const weight = this.frame?.weights[column - 1].weight;
     const { target } = this;
     const [left, right] = [starts[0].x + starts[0].width, ends[0].x];
     const third = (right - left) / 3;

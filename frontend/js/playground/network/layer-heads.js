@@ -33,9 +33,7 @@ const layersOf = (form) =>
 /** A layer with no settings of its own is written as a plain count. @param {SpecForm} form @param {Layer[]} layers */
 function setLayers(form, layers) {
   const plain = (/** @type {Layer} */ layer) =>
-    Object.entries(layer).every(
-      ([name, value]) => name === "units" || value === null || value === false,
-    );
+    Object.entries(layer).every(([name, value]) => name === "units" || !value);
   form.set(
     HIDDEN,
     layers.map((layer) => (plain(layer) ? layer.units : layer)),

@@ -3,7 +3,7 @@
 import { fill, h, placeBy } from "../../lib/dom.js";
 import { formatNumber } from "../../lib/format.js";
 import { toast } from "../../lib/notices.js";
-import { CanvasView, flat } from "../../views/canvas-view.js";
+import { CanvasView } from "../../views/canvas-view.js";
 import { MOST_NODES } from "./layout.js";
 
 /** @typedef {import("./layout.js").Target} Target */
@@ -112,10 +112,10 @@ export class UnitCard {
     const layer = frame?.weights[target.column - 1];
     if (!layer) return;
     const [row, columns] = [target.unit / layer.step[0], Math.ceil(layer.shape[1] / layer.step[1])];
-    const weights = flat(layer.weight);
+
     for (const [box, input] of this.#boxes) {
       const value =
-        input === null ? layer.bias[row] : weights[row * columns + input / layer.step[1]];
+        input === null ? layer.bias[row] : layer.weight[row * columns + input / layer.step[1]];
       if (box !== document.activeElement) box.value = formatNumber(value);
     }
   }

@@ -1,7 +1,7 @@
 /** One unit's activation over the inputs: a heatmap for two, and a curve for one. */
 
 import { token } from "../../lib/theme.js";
-import { flat } from "../../views/canvas-view.js";
+
 import { picture, ramp } from "../../views/colours.js";
 
 /**
@@ -13,7 +13,7 @@ import { picture, ramp } from "../../views/colours.js";
  */
 export function paintUnit(context, layer, unit, { x, y, width, height }, centred = false) {
   const [, rows = 0, columns] = layer?.shape ?? [];
-  if (layer) layer.values = flat(layer.values);
+
   if (layer && columns) {
     const [colours, start] = [ramp("negative", "positive", 0.9), unit * rows * columns];
     const image = picture(rows, columns, (row, column) => {
