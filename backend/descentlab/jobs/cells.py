@@ -32,6 +32,7 @@ class CellRunner(Protocol):
 @dataclass(frozen=True)
 class LocalCells:
     pool: Pool
+    run_cell: Callable[..., Cell] = _RUN_CELL
 
     async def run(self, work: CellWork, finished: Finished) -> None:
         remaining = iter(work.indices)
@@ -39,7 +40,7 @@ class LocalCells:
         async def run_some() -> None:
             for index in remaining:
                 async with self.pool.lease(work.person) as worker:
-                    cell = await persist(worker, _RUN_CELL, work.job_id, index)
+                    cell = await persist(worker, self.run_cell, work.job_id, index)
                 await finished(cell)
 
         try:

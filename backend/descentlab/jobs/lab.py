@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 
 import orjson
 
+from descentlab.experiments.results import stamped
 from descentlab.experiments.study import Cell
 from descentlab.jobs.driver import Driver
 from descentlab.jobs.errors import Conflict, Forbidden, OverLimit
@@ -22,7 +23,6 @@ from descentlab.jobs.store import cells, jobs, runs
 from descentlab.jobs.study_driver import StudyDriver
 from descentlab.jobs.uploads import Uploads
 from descentlab.jobs.worker.context import with_library
-from descentlab.version import VERSION
 
 
 class Lab:
@@ -101,9 +101,8 @@ class Lab:
 
     async def result(self, job: Job, caller: Caller) -> dict[str, Any]:
         seed = orjson.loads(job.outline_json)["seed"]
-        about = {"kind": job.kind, "version": VERSION, "seed": seed}
         status = job.status  # read first: a result that says `done` is whole
-        return about | await (await self.driver(job.id)).result(caller) | {"status": status}
+        return stamped(job.kind, seed, status, await (await self.driver(job.id)).result(caller))
 
     async def cells(self, job: Job, indices: Sequence[int]) -> list[Cell]:
         """Those of a study's cells that have finished, with their arrays."""

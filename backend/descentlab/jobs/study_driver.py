@@ -30,7 +30,9 @@ class StudyDriver(Driver):
 
     async def result(self, caller: Caller) -> dict[str, Any]:
         db, job = self.services.db, self.job
-        if job.status is Status.DONE and (stored := await db.read(jobs.document, job.id, "summary")):
+        if job.status is Status.DONE and (
+            stored := await db.read(jobs.document, job.id, "summary")
+        ):
             count, summary = job.position, stored
         else:
             count, summary = await self._summarise(caller.id)
@@ -67,7 +69,9 @@ class StudyDriver(Driver):
                 job.seconds_left = (time.monotonic() - began) * max(expected / achieved - 1, 0)
             self.wake_watchers()
 
-        self.show(status=Status.RUNNING, seconds_left=expected / len(services.workers.cells.workers))
+        self.show(
+            status=Status.RUNNING, seconds_left=expected / len(services.workers.cells.workers)
+        )
         await services.cells.run(CellWork(job.id, job.person, job.spec_json, remaining), store)
         _, summary = await self._summarise(job.person)
         await services.db.write(jobs.put_document, job.id, "summary", summary)

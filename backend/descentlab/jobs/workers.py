@@ -36,7 +36,9 @@ class Workers:
         self.compiled = asyncio.Event()
         self._memory_bytes = memory_bytes
         self._kept_warm = [*self.live.workers[:_WARM_LIVE_WORKERS], self.errands.workers[0]]
-        self._all = [w for g in (self.live, self.large, self.cells, self.errands) for w in g.workers]
+        self._all = [
+            w for g in (self.live, self.large, self.cells, self.errands) for w in g.workers
+        ]
         if is_compiled():
             self.compiled.set()
 

@@ -1,15 +1,15 @@
-"""The server's options. Each is also a `DESCENTLAB_*` environment variable."""
+"""The server's options."""
 
 import ipaddress
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-import platformdirs
 import psutil
-from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, HttpUrl, SecretStr, field_validator
 
+from descentlab.jobs.home import default_data_dir
+from descentlab.spec.base import Spec
 from descentlab.spec.refusal import Refusal
 
 
@@ -25,15 +25,15 @@ def _usable_cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="DESCENTLAB_", env_ignore_empty=True, frozen=True)
+class Settings(Spec):
+    """How to serve."""
 
     host: str = Field(
         "127.0.0.1", description="The address to listen on. Any but loopback requires a token."
     )
     port: int = Field(8000, ge=0, le=65535, description="The port; 0 picks a free one.")
     data_dir: Path = Field(
-        default_factory=lambda: platformdirs.user_data_path("descentlab"),
+        default_factory=default_data_dir,
         description="Where jobs, uploads and MNIST are kept.",
     )
     workers: int = Field(
@@ -62,11 +62,10 @@ class Settings(BaseSettings):
 
     @classmethod
     def with_options(cls, **options: Any) -> Self:
-        """The environment's settings, overridden by those options that were given."""
+        """From the command's options, of which those that were not given are None."""
         try:
-            return cls(**{name: value for name, value in options.items() if value is not None})
-        except ValidationError as error:
-            refusal = Refusal.from_validation(error.errors())
+            return cls.parse({name: value for name, value in options.items() if value is not None})
+        except Refusal as refusal:
             raise Refusal(refusal.message, f"--{refusal.field}".replace("_", "-")) from None
 
     @field_validator("data_dir")

@@ -55,7 +55,9 @@ def page(
     chosen = f"FROM jobs WHERE {' AND '.join(tests) or 'true'}"
     values = {**equal, "viewer": person, "limit": limit, "offset": offset}
     (total,) = db.execute(f"SELECT count(*) {chosen}", values).fetchone()
-    rows = db.execute(f"SELECT * {chosen} ORDER BY created DESC LIMIT :limit OFFSET :offset", values)
+    rows = db.execute(
+        f"SELECT * {chosen} ORDER BY created DESC LIMIT :limit OFFSET :offset", values
+    )
     return [_job(row, row["outline_json"]) for row in rows], total
 
 

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from descentlab.experiments.results import study_summary
 from descentlab.experiments.studies import study_for
 from descentlab.experiments.study import Cell
 from descentlab.jobs.store import cells, jobs
@@ -36,4 +37,4 @@ def summarise(context: Context, job_id: str) -> tuple[int, bytes]:
     spec = _spec(context, job_id)
     with context.store() as db:
         finished = cells.load(db, job_id, list(cells.finished(db, job_id)))
-    return len(finished), to_json(study_for(spec).summarise(spec, finished))
+    return len(finished), to_json(study_summary(study_for(spec), spec, finished, context.library))
