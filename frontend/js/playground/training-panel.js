@@ -20,7 +20,7 @@ export function trainingPanel(form) {
   const folded = h(
     "div",
     { class: "fields more-training" },
-    training("cost"),
+
     form.control("model.init"),
     training("epochs"),
     training("patience", { empty: "Off" }),
@@ -44,6 +44,7 @@ export function trainingPanel(form) {
       "div",
       { class: "training-fields" },
       form.control("model.activation"),
+      training("cost"),
       training("optimizer"),
       training("batch_size", { choices: BATCHES }),
       training("learning_rate", { steps: RATES }),

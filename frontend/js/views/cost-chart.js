@@ -142,6 +142,7 @@ export class CostChart extends Chart {
         tickformat: percent ? ".1~%" : ".3~g",
         hoverformat: percent ? ".1%" : ".4~g",
         nticks: 5,
+        ticklabelstandoff: 4,
         automargin: !compact,
         fixedrange: true,
       },

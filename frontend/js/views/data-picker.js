@@ -92,7 +92,8 @@ export class DataPicker {
   #tileRow(label, sources) {
     const tiles = sources.map((source) => {
       const thumbnail = new SurfaceView({ labelled: false }, nameOf(source));
-      const data = { source, samples: CURVES.includes(source) ? 60 : 260, test_fraction: 0 };
+      const samples = REGRESSIONS.includes(source) && !CURVES.includes(source) ? 1200 : 200;
+      const data = { source, samples, noise: 0.02, test_fraction: 0 };
       attempt(async () => thumbnail.set({ points: await api.post("preview", { data }) }));
       const onclick = () => this.#choose({ source });
       const properties = { type: "button", class: "tile", "data-help": nameOf(source), onclick };

@@ -8,7 +8,7 @@ import { positiveRegion } from "./regions.js";
 /** @typedef {import("../lib/api.js").Json} Json */
 
 // The surface is paler than the points, which must stand out on it.
-const STRENGTH = 0.58;
+const STRENGTH = 0.46;
 const REGION_LEVEL = 220;
 
 /**

@@ -85,7 +85,7 @@ export class Diagram extends CanvasView {
     const { target } = this;
     const [left, right] = [starts[0].x + starts[0].width, ends[0].x];
     const third = (right - left) / 3;
-    const widest = Math.min(3.5, 22 / Math.sqrt(starts.length * ends.length));
+    const widest = Math.min(3.5, 17 / Math.sqrt(starts.length * ends.length));
     for (const [unit, end] of ends.entries()) {
       for (const [input, start] of starts.entries()) {
         const value = weight[unit * starts.length + input];
@@ -94,7 +94,7 @@ export class Diagram extends CanvasView {
           target?.column === column && target.unit === unit && (target.input ?? input) === input;
         const leadsOut =
           target?.column === column - 1 && target.unit === input && target.input === undefined;
-        const opacity = Math.min(0.85, 0.1 + 1.1 * strength);
+        const opacity = 0.1 + 0.7 * strength;
         context.globalAlpha = leadsIn || leadsOut ? 1 : target ? opacity / 4 : opacity;
         context.lineWidth = 0.6 + widest * strength;
         context.strokeStyle = token(value < 0 ? "negative" : "positive");

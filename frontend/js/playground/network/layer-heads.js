@@ -111,6 +111,15 @@ export function layerHeads(form, network) {
   const [inputs, output] = ["Inputs", "Output"].map((title) =>
     h("div", { class: "layer-head" }, h("strong", null, title)),
   );
+  const help =
+    "Orange weights and outputs are positive, and blue ones negative. A thicker edge is a larger weight.";
+  output.append(
+    h(
+      "div",
+      { class: "legend", "data-help": help },
+      h("span", null, "−", h("span", { class: "ramp" }), "+"),
+    ),
+  );
   const element = h("div", { class: "layer-heads" }, inputs, output);
   /** @type {ReturnType<typeof layerHead>[]} */
   let heads = [];

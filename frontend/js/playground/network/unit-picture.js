@@ -15,7 +15,7 @@ export function paintUnit(context, layer, unit, { x, y, width, height }, centred
   const [, rows = 0, columns] = layer?.shape ?? [];
 
   if (layer && columns) {
-    const [colours, start] = [ramp("negative", "positive", 0.9), unit * rows * columns];
+    const [colours, start] = [ramp("negative", "positive", 0.8), unit * rows * columns];
     const image = picture(rows, columns, (row, column) => {
       const byte = layer.values[start + (rows - 1 - row) * columns + column];
       return colours[centred ? Math.round(2 * (byte - 128) * layer.scale[unit]) : byte];
