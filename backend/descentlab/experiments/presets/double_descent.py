@@ -97,7 +97,7 @@ PRESETS = [
                 "width": [1, 2, 4, 6, 10, 16, 25, 40, 64, 100, 160, 256, 400, 640, 1300],
                 "data.label_noise": [0, 0.2],
             },
-            "kernel_predictors": ["linearized"],
+            "kernel_predictors": ["linearized", "min_norm", "uncorrected"],
             "trials": 10,
         },
     ),

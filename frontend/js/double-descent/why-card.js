@@ -1,0 +1,92 @@
+/** Why there is a peak: the weights and the variance grow there, and a penalty stops both. */
+
+import { buildControl } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import { describe, withoutDefaults } from "../lib/schema.js";
+import { button } from "../lib/widgets.js";
+import { horizontalAxis, logTicks, pens } from "../sweeps/figures.js";
+import { titledChart } from "../sweeps/titled-chart.js";
+
+/** @typedef {import("../lib/api.js").Json} Json */
+
+const STRENGTHS = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30];
+const STORY =
+  "At the threshold only one set of weights fits every training row, noise and all. It is " +
+  "large, and differs from sample to sample. With room to spare, a gentler fit exists. " +
+  "A penalty on the weights gives up the exact fit, and the peak with it.";
+
+/** @param {Json} result @param {Json[]} data */
+function figure(result, data) {
+  const logs = data.flatMap(({ y }) => y.filter(Boolean).map(Math.log10));
+  const low = logs.reduce((a, b) => Math.min(a, b), Infinity);
+  const high = logs.reduce((a, b) => Math.max(a, b), -Infinity);
+  const shapes = pens(result, {}).flatMap((pen) => pen.threshold(""));
+  const xaxis = { ...horizontalAxis(result, {}), dtick: 1 };
+  const showlegend = data.filter(({ name }) => name).length <= 6;
+  return { data, layout: { xaxis, yaxis: logTicks(low, high), shapes, showlegend } };
+}
+
+/** @param {Json} result */
+function normFigure(result) {
+  const data = pens(result, {}).flatMap((pen) => [
+    ...pen.band(pen.curve.weight_norm, "train"),
+    pen.line(pen.curve.weight_norm.median, pen.alone ? "√Σw²" : "", { colour: "train" }),
+  ]);
+  return figure(result, data);
+}
+
+/** @param {Json} result */
+function varianceFigure(result) {
+  const data = pens(result, {}).flatMap((pen) => [
+    pen.line(pen.curve.variance, "Variance"),
+    pen.line(pen.curve.bias, "Bias²", {
+      colour: "validation",
+      dash: "dash",
+      mode: "lines+markers",
+      marker: { size: 4 },
+    }),
+  ]);
+  return figure(result, data);
+}
+
+/** A slider that runs the shown sweep again, with and without a penalty. @param {import("../sweeps/page.js").SweepPage} page */
+function penaltyControl({ form, run, launcher }) {
+  let strength = 1;
+  const compare = async () => {
+    const spec = withoutDefaults(run.job?.spec ?? {});
+    const path = spec.method === "random_features" ? "ridge" : "training.l2";
+    form.load({ ...spec, name: undefined });
+    form.set("axes", { ...form.get("axes"), [path]: [0, strength] });
+    await launcher.start();
+  };
+  const slider = h("div");
+  const setting = /** @type {import("../lib/schema.js").Setting} */ (describe("training.l2"));
+  const show = buildControl(
+    slider,
+    setting,
+    { label: "Ridge or L2", steps: STRENGTHS },
+    (value) => {
+      strength = value ?? 1;
+      show(strength);
+    },
+  );
+  show(strength);
+  return h("div", { class: "row penalty" }, slider, button("Compare with this penalty", compare));
+}
+
+/** @param {import("../sweeps/page.js").SweepPage} page */
+export function whyCard(page) {
+  const norm = titledChart("Weight norm", page.model);
+  const split = titledChart("Bias and variance", page.model);
+  const charts = h("div", { class: "columns small-charts" }, norm.element, split.element);
+  const story = h("p", { class: "muted" }, STORY);
+  page.run.on("result", () => {
+    const { result } = page.run;
+    charts.hidden = story.hidden = !result?.summaries?.[0].weight_norm;
+    if (!result || charts.hidden) return;
+    norm.chart.draw(() => normFigure(result));
+    split.chart.draw(() => varianceFigure(result));
+  });
+  const title = h("h2", null, "Why it happens, and what removes it");
+  return h("section", { class: "card stack" }, title, story, charts, penaltyControl(page));
+}

@@ -1,0 +1,84 @@
+/** How much each setting matters: every combination's validation error against its value. */
+
+import { plotText } from "../lib/chart.js";
+import { fill, h } from "../lib/dom.js";
+import { token } from "../lib/theme.js";
+import { logTicks } from "../sweeps/figures.js";
+import { axisTitle, errorText, placeText, valueText, variedAxes } from "../sweeps/labels.js";
+import { titledChart } from "../sweeps/titled-chart.js";
+
+/** @typedef {import("../lib/api.js").Json} Json */
+
+const MOST_DOTS = 1000;
+
+/** @param {Json} result @param {string} path @param {unknown[]} values */
+function figure({ ranking, measure }, path, values) {
+  const name = (/** @type {unknown} */ value) => plotText(valueText(path, value));
+  const entries = /** @type {Json[]} */ (ranking)
+    .filter(({ trials }) => trials)
+    .slice(0, MOST_DOTS);
+  /** @param {Json[]} some @param {Json} style */
+  const dots = (some, style) => ({
+    x: some.map(({ at }) => name(at[path])),
+    y: some.map((entry) => entry.validation_error),
+    customdata: some.map(({ cell }) => [cell, null]),
+    hovertext: some.map(
+      (entry) =>
+        `<b>${errorText(measure, entry.validation_error)}</b><br>${plotText(placeText(entry.at))}`,
+    ),
+    hoverinfo: "text",
+    mode: "markers",
+    ...style,
+  });
+  const best = values.flatMap((v) => entries.find(({ at }) => name(at[path]) === name(v)) ?? []);
+  const data = [
+    dots(entries, { marker: { color: token("muted"), opacity: 0.45, size: 6 } }),
+    dots(best, {
+      mode: "lines+markers",
+      line: { color: token("validation") },
+      marker: { size: 7 },
+    }),
+  ];
+  const logs = entries.map((entry) => Math.log10(entry.validation_error));
+  const scale =
+    measure === "error_rate"
+      ? { tickformat: ".1~%", rangemode: "tozero" }
+      : logTicks(Math.min(...logs), Math.max(...logs));
+  const xaxis = {
+    title: { text: plotText(axisTitle(path)) },
+    type: "category",
+    categoryarray: values.map(name),
+  };
+  const yaxis = { title: { text: "Validation error" }, ...scale };
+  return { data, layout: { xaxis, yaxis, showlegend: false } };
+}
+
+/** @param {import("../lib/study-run.js").StudyRun} run @param {import("../sweeps/model-view.js").ModelView} model */
+export function effectsCard(run, model) {
+  /** @type {Map<string, ReturnType<typeof titledChart>>} */
+  let charts = new Map();
+  const grid = h("div", { class: "columns small-charts" });
+  run.on("reset", () => {
+    for (const { chart } of charts.values()) chart.destroy();
+    const paths = run.job?.spec.axes ? variedAxes(run.job.spec) : [];
+    charts = new Map(paths.map((path) => [path, titledChart(axisTitle(path), model)]));
+    fill(
+      grid,
+      Array.from(charts.values(), ({ element }) => element),
+    );
+  });
+  run.on("result", () => {
+    const { result, job } = run;
+    if (!result?.ranking || !job) return;
+    for (const [path, { chart }] of charts)
+      chart.draw(() => figure(result, path, job.spec.axes[path]));
+  });
+  const key = "A dot for each combination. The line joins the best at each value.";
+  return h(
+    "section",
+    { class: "card stack" },
+    h("h2", null, "What matters"),
+    h("p", { class: "small muted" }, key),
+    grid,
+  );
+}
