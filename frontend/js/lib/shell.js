@@ -1,9 +1,9 @@
 /** What surrounds every page. A page loads this module with a script tag of its own. */
 
-import { whenConnected } from "./connection.js";
 import { h } from "./dom.js";
 import { mountHelp } from "./help.js";
 import { toasts } from "./notices.js";
+import { session } from "./session.js";
 import { toggleTheme } from "./theme.js";
 import { button } from "./widgets.js";
 
@@ -20,10 +20,14 @@ const PAGES = [
 ];
 
 const here = location.pathname.replace(/index\.html$/, "");
-const links = PAGES.map(([href, title]) => {
+
+/** @param {string[]} page */
+function pageLink([href, title]) {
   const current = new URL(href, document.baseURI).pathname === here;
   return h("a", { href, "aria-current": current ? "page" : null }, title);
-});
+}
+
+const links = PAGES.map(pageLink);
 const logo = h("img", { src: "favicon.svg", alt: "", width: 24, height: 24 });
 const name = h("span", null, "Descent Lab");
 
@@ -37,4 +41,4 @@ document
 links.find((link) => link.ariaCurrent)?.scrollIntoView({ block: "nearest", inline: "center" });
 document.body.append(toasts);
 mountHelp();
-whenConnected();
+session.then(({ login }) => login && links.at(-1)?.before(pageLink(["class.html", "Class"])));

@@ -21,6 +21,7 @@ const ARRAYS = {
 };
 // The server closes with 4000 plus an HTTP status.
 const GONE = [4403, 4404];
+const LONGEST_WAIT_MS = 10_000;
 const utf8 = new TextDecoder();
 
 /** A binary frame as an object whose arrays are flat typed arrays. @param {ArrayBuffer} buffer @returns {Json} */
@@ -65,8 +66,9 @@ export async function followJob(id, query, onMessage, signal) {
     signal.removeEventListener("abort", leave);
     if (signal.aborted || code === 1000) return;
     if (GONE.includes(code)) return onMessage({ type: "gone" });
-    if (code > 4000) toast(reason, "warning");
-    wait = Math.min(2 * wait + 250, 5000);
+    const refused = code > 4000;
+    if (refused) toast(reason, "warning");
+    wait = refused ? LONGEST_WAIT_MS : Math.min(2 * wait + 250, LONGEST_WAIT_MS);
     await Promise.all([whenConnected(), sleep(wait)]);
   }
 }

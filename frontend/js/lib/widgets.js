@@ -111,12 +111,15 @@ export function popover(opener, ...content) {
   const panel = h("div", { class: "popover", popover: "auto" }, ...content);
   opener.popoverTargetElement = panel;
   // This fires on opening and whenever the content grows, each time before the paint.
-  new ResizeObserver(() => placeBy(panel, opener.getBoundingClientRect())).observe(panel);
+  new ResizeObserver(() => {
+    const { left, right, top, bottom } = opener.getBoundingClientRect();
+    placeBy(panel, { left: left > innerWidth / 2 ? right - panel.offsetWidth : left, top, bottom });
+  }).observe(panel);
   return panel;
 }
 
 /** A labelled figure. @param {string} label @param {string} [text] */
 export function stat(label, text = "–") {
-  const value = h("strong", null, text);
-  return { element: h("div", { class: "stat" }, h("span", null, label), value), value };
+  const [title, value] = [h("span", null, label), h("strong", null, text)];
+  return { element: h("div", { class: "stat" }, title, value), title, value };
 }

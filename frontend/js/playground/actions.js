@@ -1,8 +1,9 @@
 /** Keeping, sharing and saving the run, and taking its set-up to the NTK page. */
 
+import { copyLink } from "../lib/copy-link.js";
 import { h, setText } from "../lib/dom.js";
 import { linkTo } from "../lib/link.js";
-import { toast } from "../lib/notices.js";
+import { shareControl } from "../lib/share.js";
 import { button, popover } from "../lib/widgets.js";
 import { saveAnimation, savePicture } from "./pictures.js";
 import { reproducible } from "./setup.js";
@@ -42,29 +43,22 @@ export function actions(stage, output, chart) {
 
 /** @param {Stage} stage */
 function shareMenu({ run }) {
-  const address = h("input", { type: "text", readonly: true, "aria-label": "Link to this set-up" });
-  const fillAddress = async () => {
-    const link = await linkTo("./", { spec: run.job && reproducible(run.job.spec) });
-    address.value = new URL(link, document.baseURI).href;
+  const link = copyLink("Link to this set-up");
+  const watching = shareControl();
+  const refresh = async () => {
+    watching.setJob(run.job);
+    const address = await linkTo("./", { spec: run.job && reproducible(run.job.spec) });
+    link.box.value = new URL(address, document.baseURI).href;
   };
-  const copy = async () => {
-    await fillAddress();
-    address.select();
-    // A class server on plain HTTP is no secure context, so it has no clipboard API.
-    await navigator.clipboard?.writeText(address.value);
-    toast(navigator.clipboard ? "Link copied." : "The link is selected: copy it now.", "good");
-  };
-  const opener = button("Share", fillAddress, { kind: "small" });
+  for (const event of ["job", "reset"]) run.on(event, refresh);
+  const opener = button("Share", null, { kind: "small" });
   const about =
     "The link holds the whole set-up, drawn points and changes included, so it gives the same run.";
-  const menu = h(
-    "div",
-    { class: "menu" },
-    h("p", { class: "small muted" }, about),
-    address,
-    button("Copy link", copy, { icon: "link" }),
-  );
-  return [opener, popover(opener, menu)];
+  const note = h("p", { class: "small muted" }, about);
+  return [
+    opener,
+    popover(opener, h("div", { class: "menu" }, note, link.box, link.button, watching.element)),
+  ];
 }
 
 /** @param {Stage} stage @param {import("./output-panel.js").OutputPanel} output @param {import("../lib/chart.js").Chart} chart */

@@ -18,7 +18,7 @@ export class Director {
   #edited = new Set();
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
-  #inForce = "";
+  #edits = 0;
   #stage;
   #pins;
 
@@ -28,6 +28,7 @@ export class Director {
     this.#pins = pins;
     stage.form.onChange((paths) => {
       for (const path of paths) this.#edited.add(path);
+      this.#edits++;
       this.#inTurn(() => this.#applyEdits());
     });
     stage.on("frame", () => this.#showSettingsInForce());
@@ -101,11 +102,13 @@ export class Director {
       job.spec,
       this.#stage.rewound ?? Math.max(job.epoch, this.#stage.epoch),
     );
-    const names = [...LIVE_SETTINGS, EPOCHS].map((path) => path.replace("training.", ""));
-    const live = Object.fromEntries(names.map((name) => [name, training[name]]));
-    if (JSON.stringify(live) === this.#inForce) return;
-    this.#inForce = JSON.stringify(live);
-    this.#form.load({ ...this.#form.spec, training: { ...this.#form.spec.training, ...live } });
+    const stale = [...LIVE_SETTINGS, EPOCHS]
+      .map((path) => path.replace("training.", ""))
+      .filter((name) => this.#form.get(`training.${name}`) !== training[name]);
+    if (!stale.length) return;
+    const { spec } = this.#form;
+    const fresh = Object.fromEntries(stale.map((name) => [name, training[name]]));
+    this.#form.load({ ...spec, training: { ...spec.training, ...fresh } });
   }
 
   /** @param {Json} spec */
@@ -132,19 +135,26 @@ export class Director {
   }
 
   /** A refused edit stays pending, so the controls never show what is not being trained. */
-  async #applyEdits() {
-    const [paths, { spec }] = [[...this.#edited], this.#form];
-    if (!paths.length) return;
-    const set = Object.fromEntries(paths.map((path) => [path, this.#form.get(path)]));
-    const live = paths.every(
-      (path) => LIVE_SETTINGS.includes(path) || (path === EPOCHS && set[path] > this.#run.epoch),
-    );
-    const epoch = this.#stage.rewound ?? this.#run.epoch;
+  async #applyEdits(afresh = false) {
+    if (!this.#edited.size && !afresh) return;
+    const edits = this.#edits;
+    const set = Object.fromEntries([...this.#edited].map((path) => [path, this.#form.get(path)]));
     if (sketchNeeds(this.#form.get("data"))) this.#run.close();
-    else if (live && epoch > 0 && (this.#stage.rewound !== null || this.#canGoOn))
-      await this.#change({ set });
+    else if (!afresh && this.#canTake(set)) await this.#change({ set });
     else await this.#restart();
-    if (this.#form.spec === spec) this.#edited.clear();
+    if (edits === this.#edits) this.#edited.clear();
+    this.#showSettingsInForce();
+  }
+
+  /** Whether the run has a past worth keeping, and can go on from it with these settings. @param {Json} set */
+  #canTake(set) {
+    const { rewound } = this.#stage;
+    const epoch = rewound ?? this.#run.epoch;
+    const begun = this.#run.epoch > 0 || this.#run.job?.spec.changes.length > 0;
+    const live = Object.keys(set).every(
+      (path) => LIVE_SETTINGS.includes(path) || (path === EPOCHS && set[path] > epoch),
+    );
+    return begun && live && (rewound !== null || this.#canGoOn);
   }
 
   /** Whether more epochs can follow the newest. */
@@ -192,7 +202,7 @@ export class Director {
     await this.#queue;
     this.#playing = true;
     await this.#fork({ set });
-    this.#adoptJob();
+    if (this.#edited.size) this.#adoptJob();
   }
 
   /** @param {Json} edit a weight or bias, and its new value */
@@ -238,8 +248,7 @@ export class Director {
   reset() {
     return this.#inTurn(() => {
       this.#playing = false;
-      this.#edited.add("reset");
-      return this.#applyEdits();
+      return this.#applyEdits(true);
     });
   }
 

@@ -39,7 +39,7 @@ export function forkControl(stage, director) {
     { icon: "fork", help: "Branch off at the epoch shown, with one setting changed." },
   );
   const submit = h("button", { type: "submit", class: "button primary" }, "Fork and play");
-  const note = h("p", { class: "small muted" }, "This run stays on the chart, to compare with.");
+  const note = h("p", { class: "small muted" }, "This run is pinned, for comparison.");
   const panel = popover(
     opener,
     h("form", { class: "menu show-help", onsubmit }, title, setting, values, submit, note),

@@ -31,8 +31,13 @@ const picker = new DataPicker(form, { surface: output.surface });
 fill(byId("transport"), transport(stage, director));
 fill(byId("actions"), actions(stage, output, scores.chart));
 fill(byId("data"), h("div", { class: "card-head" }, h("h2", null, "Data")), picker.element);
+fill(byId("pinned"), h("h2", null, "Pinned runs"), pins.element);
 fill(byId("network"), stageTabs(stage, new NetworkPanel(stage, director)));
 fill(byId("training"), trainingPanel(form));
 fill(byId("output"), output.children);
 fill(byId("curves"), scores.children);
 showRunNotices(stage.run, byId("run-notice"));
+
+// The last run's pictures stay up while the next one loads, and fade if that takes a while.
+stage.run.on("reset", () => document.body.classList.toggle("loading", stage.run.job !== null));
+stage.on("frame", () => document.body.classList.toggle("loading", false));

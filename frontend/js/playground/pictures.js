@@ -1,12 +1,13 @@
 /** Saving the surface as a picture, and the whole training as a video. */
 
 import { download } from "../lib/dom.js";
-import { formatCount, formatNumber, formatPercent } from "../lib/format.js";
+import { formatCount } from "../lib/format.js";
 import { Refusal } from "../lib/notices.js";
 import { token } from "../lib/theme.js";
 import { sleep } from "../lib/timing.js";
 import { newContext } from "../views/canvas-view.js";
 import { SurfaceView } from "../views/surface.js";
+import { mainScore } from "./main-score.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 
@@ -16,13 +17,8 @@ const VIDEO_TYPES = ["video/mp4;codecs=avc1", "video/webm"];
 
 /** @param {Json} frame */
 function caption({ epoch, metrics }) {
-  const part = "test_cost" in metrics ? "test" : "train";
-  const accuracy = metrics[`${part}_accuracy`];
-  const score =
-    accuracy === undefined
-      ? `cost ${formatNumber(metrics[`${part}_cost`])}`
-      : `accuracy ${formatPercent(accuracy)}`;
-  return `Epoch ${formatCount(epoch)} · ${part} ${score}`;
+  const { label, text } = mainScore(metrics);
+  return `Epoch ${formatCount(epoch)} · ${label} ${text}`;
 }
 
 /** A canvas that shows any frame as the page's surfaces would. @param {SurfaceView[]} views @param {number} scale */

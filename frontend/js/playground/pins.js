@@ -29,7 +29,7 @@ function labelOf({ name, spec: { model, training, changes } }) {
 export class Pins extends EventTarget {
   /** @type {(Pin & {colour: string})[]} */
   all = [];
-  element = h("div", { class: "legend pinned" });
+  element = h("div", { class: "pins" });
   #run;
 
   /** @param {import("../lib/train-run.js").TrainRun} run */
@@ -56,13 +56,17 @@ export class Pins extends EventTarget {
   #show(pins) {
     this.all = pins;
     const keys = pins.map((pin) => {
-      const link = h("a", { "data-help": `Reopen: ${pin.label}` }, pin.label);
+      const link = h(
+        "a",
+        { "data-help": "Reopen this run. On the chart, its held-out curves are dotted." },
+        pin.label,
+      );
       linkTo("", { job: pin.id, spec: pin.spec }).then((address) =>
         link.setAttribute("href", address),
       );
       const unpin = () => this.#show(this.all.filter((other) => other !== pin));
       const remove = button("Unpin", unpin, { icon: "close", iconOnly: true, kind: "quiet small" });
-      return h("span", null, lineKey(pin.colour), link, remove);
+      return h("div", null, lineKey(pin.colour), link, remove);
     });
     fill(this.element, keys);
     this.dispatchEvent(new Event("change"));

@@ -6,11 +6,10 @@ import { throttle } from "../lib/timing.js";
 import { button, tabs } from "../lib/widgets.js";
 import { ConfusionMatrix } from "../views/confusion.js";
 import { CostChart } from "../views/cost-chart.js";
+import { READABLE_MS } from "./main-score.js";
 import { lineKey } from "./pins.js";
 
 const [COST, SCORE, CONFUSION] = [0, 1, 2];
-// Figures that change on every frame cannot be read.
-const FIGURES_MS = 100;
 
 /** @param {import("./stage.js").Stage} stage @param {import("./pins.js").Pins} pins */
 export function scoresPanel(stage, pins) {
@@ -27,13 +26,8 @@ export function scoresPanel(stage, pins) {
   });
   const key = h(
     "div",
-    null,
-    h(
-      "div",
-      { class: "legend scores" },
-      figures.map(({ element }) => element),
-    ),
-    pins.element,
+    { class: "legend scores" },
+    figures.map(({ element }) => element),
   );
   const panels = [
     h("div", { class: "score-panel" }, key, chart.element),
@@ -63,18 +57,12 @@ export function scoresPanel(stage, pins) {
     if (tab === CONFUSION && bar.buttons[CONFUSION].hidden) bar.select(COST);
     if (tab === CONFUSION) confusion.show(frame.confusion, classes);
     for (const { part, value, element } of figures) {
-      const [cost, accuracy, mse] = ["cost", "accuracy", "mse"].map(
-        (name) => frame.metrics[`${part}_${name}`],
-      );
-      element.hidden = cost === undefined;
-      setText(
-        value,
-        classes
-          ? `${formatNumber(cost, 2)} · ${formatPercent(accuracy)}`
-          : formatNumber(tab === SCORE ? mse : cost),
-      );
+      const name = tab === COST ? "cost" : classes ? "accuracy" : "mse";
+      const score = frame.metrics[`${part}_${name}`];
+      element.hidden = score === undefined;
+      setText(value, name === "accuracy" ? formatPercent(score) : formatNumber(score));
     }
-  }, FIGURES_MS);
+  }, READABLE_MS);
   const showCurves = () =>
     chart.set({
       cursor: stage.rewound === null ? null : stage.epoch,

@@ -5,8 +5,10 @@ import { fill, h, setText } from "../lib/dom.js";
 import { formatCount, plural } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { describe } from "../lib/schema.js";
+import { throttle } from "../lib/timing.js";
 import { button, stat } from "../lib/widgets.js";
 import { forkControl } from "./fork.js";
+import { mainScore, READABLE_MS } from "./main-score.js";
 import { PACES } from "./setup.js";
 
 /** @typedef {import("./stage.js").Stage} Stage */
@@ -23,7 +25,27 @@ export function transport(stage, director) {
     scrubber(stage, director),
     forkControl(stage, director),
   );
-  return [buttons(stage, director), epoch.element, timeline, speed(stage, director)];
+  return [
+    buttons(stage, director),
+    epoch.element,
+    headline(stage),
+    timeline,
+    speed(stage, director),
+  ];
+}
+
+/** The one score that the back row should be able to read. @param {Stage} stage */
+function headline(stage) {
+  const { element, title, value } = stat("Test accuracy");
+  element.classList.add("headline");
+  const refresh = () => {
+    if (!stage.frame) return;
+    const { label, text } = mainScore(stage.frame.metrics);
+    setText(title, label);
+    setText(value, text);
+  };
+  stage.on("frame", throttle(refresh, READABLE_MS));
+  return element;
 }
 
 /** @param {Stage} stage @param {Director} director */

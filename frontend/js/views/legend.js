@@ -10,9 +10,11 @@ const MOST_CLASSES = 10;
 /** The children of a `.legend` element. @param {import("../lib/api.js").Json} points */
 export function legendOf(points) {
   if (points.classes) {
+    const nameOf = (/** @type {unknown} */ label) =>
+      typeof label === "number" && points.classes.length < 4 ? `Class ${label}` : `${label}`;
     return classSlots(points.classes)
       .slice(0, MOST_CLASSES)
-      .map((slot, index) => h("span", null, marker(slot), `${points.classes[index]}`));
+      .map((slot, index) => h("span", null, marker(slot), nameOf(points.classes[index])));
   }
   if (points.input_names.length !== 2) return [];
   const [low, high] = targetRange(listPoints(points)).map((value) => formatNumber(value, 2));

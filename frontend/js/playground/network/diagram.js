@@ -3,6 +3,7 @@
 import { formatCount } from "../../lib/format.js";
 import { token } from "../../lib/theme.js";
 import { CanvasView } from "../../views/canvas-view.js";
+import { classTokens } from "../../views/colours.js";
 import { paintMatrix } from "../../views/matrix.js";
 import { layOut, matrixBox, middleOf } from "./layout.js";
 import { paintUnit } from "./unit-picture.js";
@@ -23,7 +24,8 @@ export class Diagram extends CanvasView {
   frame = null;
   /** @type {{offered: number, used: number[]} | null} */
   #features = null;
-  #probability = false;
+  /** @type {string[] | null} */
+  #classColours = null;
   #shape = "";
   #onLayout;
 
@@ -33,11 +35,11 @@ export class Diagram extends CanvasView {
     this.#onLayout = onLayout;
   }
 
-  /** @param {Json | null} frame @param {{offered: number, used: number[]} | null} features @param {boolean} classes */
+  /** @param {Json | null} frame @param {{offered: number, used: number[]} | null} features @param {unknown[] | null} classes */
   show(frame, features, classes) {
     this.frame = frame;
     this.#features = features;
-    this.#probability = classes && frame?.weights.at(-1).shape[0] === 1;
+    this.#classColours = classes && classTokens(classes);
     this.redraw();
   }
 
@@ -48,8 +50,8 @@ export class Diagram extends CanvasView {
 
   /** @param {Context} context @param {number} column @param {number} unit @param {import("./layout.js").Box} box */
   paintUnit(context, column, unit, box) {
-    const centred = this.#probability && column === this.columns.length - 1;
-    paintUnit(context, this.frame?.units?.[column], unit, box, centred);
+    const classes = column === this.columns.length - 1 ? this.#classColours : null;
+    paintUnit(context, this.frame?.units?.[column], unit, box, classes);
   }
 
   /** @override @param {Context} context */

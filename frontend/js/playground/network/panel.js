@@ -44,7 +44,7 @@ export class NetworkPanel {
     this.#diagram.element.append(this.#buttons, this.#card.element);
     fill(this.element, heads.element, this.#diagram.element);
     stage.on("frame", () => this.#show(stage));
-    stage.run.on("reset", () => stage.run.job || this.#diagram.show(null, null, false));
+    stage.run.on("reset", () => stage.run.job || this.#diagram.show(null, null, null));
     this.#listen();
   }
 
@@ -60,7 +60,7 @@ export class NetworkPanel {
     }
     const { offered, used } = this.#features;
     const slots = { offered: offered.length, used: used.map((name) => offered.indexOf(name)) };
-    this.#diagram.show(frame, offered.length ? slots : null, Boolean(points?.classes));
+    this.#diagram.show(frame, offered.length ? slots : null, points?.classes);
     this.#card.refresh();
   }
 

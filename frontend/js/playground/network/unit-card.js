@@ -9,7 +9,7 @@ import { MOST_NODES } from "./layout.js";
 /** @typedef {import("./layout.js").Target} Target */
 /** @typedef {import("./diagram.js").Diagram} Diagram */
 
-const ROWS = 9;
+const ROWS = 10;
 
 class Enlargement extends CanvasView {
   /** @param {Diagram} diagram */
@@ -68,7 +68,10 @@ export class UnitCard {
       : [];
     const weights = h(
       "div",
-      { class: "unit-weights", style: { "--rows": Math.min(ROWS, rows.length) } },
+      {
+        class: "unit-weights",
+        style: { "--rows": Math.ceil(rows.length / Math.ceil(rows.length / ROWS)) },
+      },
       rows,
     );
     const hint = this.editing ? "Type a value and press Enter." : "Click to edit.";

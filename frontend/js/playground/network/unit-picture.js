@@ -2,23 +2,27 @@
 
 import { token } from "../../lib/theme.js";
 
-import { picture, ramp } from "../../views/colours.js";
+import { level, picture, ramp } from "../../views/colours.js";
 
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {import("../../lib/api.js").Json | null | undefined} layer an entry of a frame's `units`
  * @param {number} unit
  * @param {import("./layout.js").Box} box
- * @param {boolean} [centred] for a probability, which is neutral at one half
+ * @param {string[] | null} classes for an output that is a probability, each class's colour token
  */
-export function paintUnit(context, layer, unit, { x, y, width, height }, centred = false) {
+export function paintUnit(context, layer, unit, { x, y, width, height }, classes) {
   const [, rows = 0, columns] = layer?.shape ?? [];
 
   if (layer && columns) {
-    const [colours, start] = [ramp("negative", "positive", 0.8), unit * rows * columns];
+    // A lone output tells two classes apart, so it is neutral at one half.
+    const centred = classes && layer.shape[0] === 1;
+    const high = classes?.[centred ? 1 : unit] ?? "positive";
+    const colours = ramp(classes?.[0] ?? "negative", high, 0.8);
+    const start = unit * rows * columns;
     const image = picture(rows, columns, (row, column) => {
       const byte = layer.values[start + (rows - 1 - row) * columns + column];
-      return colours[centred ? Math.round(2 * (byte - 128) * layer.scale[unit]) : byte];
+      return colours[centred ? level(((byte - 128) / 64) * layer.scale[unit] - 1) : byte];
     });
     context.drawImage(image, x, y, width, height);
   } else {
