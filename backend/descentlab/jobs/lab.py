@@ -75,14 +75,14 @@ class Lab:
     async def fork(self, caller: Caller, parent: Job, edit: Edit) -> Job:
         driver = await self.run_driver(parent)
         driver.require_epoch(edit.epoch)
+        revision = parent.revision
         plan, paused = await self.services.check(caller, Proposal(parent.spec_json, edit))
         if edit.epoch == 0:
             return await self._create(caller, plan, paused, NOT_STARTED, jobs.insert)
 
         def insert_with_past(db: Connection, job: Job) -> None:
-            jobs.get(db, parent.id)  # it may have been deleted meanwhile
             jobs.insert(db, job)
-            runs.copy_past(db, parent.id, job.id, edit.epoch)
+            runs.copy_past(db, parent.id, revision, job.id, edit.epoch)
 
         await driver.journal.save()
         return await self._create(caller, plan, paused, edit.epoch, insert_with_past)

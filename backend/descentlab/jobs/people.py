@@ -13,14 +13,18 @@ class Limits:
     active_cells: int  # in those jobs, not yet finished
     stored_jobs: int
     stored_bytes: int  # jobs and uploads
-    streams: int
+    connections: int  # open streams and calls under way
 
 
 OWNER_LIMITS = Limits(
-    active_jobs=2_000, active_cells=2_000_000, stored_jobs=10**6, stored_bytes=2**60, streams=1_000
+    active_jobs=2_000,
+    active_cells=2_000_000,
+    stored_jobs=10**6,
+    stored_bytes=2**60,
+    connections=2_000,
 )
 MEMBER_LIMITS = Limits(
-    active_jobs=32, active_cells=5_000, stored_jobs=1_000, stored_bytes=1_024 * MB, streams=64
+    active_jobs=32, active_cells=5_000, stored_jobs=1_000, stored_bytes=1_024 * MB, connections=100
 )
 
 

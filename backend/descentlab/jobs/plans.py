@@ -113,7 +113,7 @@ def _is_large(setup: Setup) -> bool:
     parameters = setup.spec.model.parameter_count(setup.inputs, setup.outputs)
     return (
         parameters * (rows + _SURFACE_POINTS) > _MOST_LIVE_WORK
-        or rows > _MOST_LIVE_ROWS
+        or len(setup.data.samples.x) > _MOST_LIVE_ROWS
         or setup.spec.training.relative_rate  # solves a kernel before it starts
         or setup.spec.training.dtype != "float32"  # compiles on first use
     )

@@ -15,7 +15,7 @@ _CHECKPOINT_BYTES_A_SECOND = 4e6  # of training: keeps saving to a few per cent 
 
 @dataclass
 class Rhythm:
-    """It lasts from one start of a run to its next pause or change."""
+    """It lasts from one start of a run to its next pause."""
 
     pace: float | None
     _began: float = field(default_factory=time.monotonic)

@@ -20,6 +20,7 @@ from descentlab.jobs.plans import Edit, Proposal
 from descentlab.jobs.pools import Home
 from descentlab.jobs.rhythm import Rhythm
 from descentlab.jobs.services import Services
+from descentlab.jobs.wire import from_binary, to_binary, to_json
 from descentlab.jobs.workers import MOST_DEATHS, persist, too_many_deaths
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.weights import WeightEdit
@@ -47,6 +48,7 @@ class RunDriver(Driver):
         self.frame_queues: set[FrameQueue] = set()
         self._lane = services.workers.large if job.large else services.workers.live
         self._home: Home | None = None
+        self._rhythm = Rhythm(job.pace)
         self._step_to = 0
         self._deaths = 0
         self._slicing = asyncio.Lock()
@@ -132,14 +134,18 @@ class RunDriver(Driver):
         return answer
 
     async def frame(self, caller: Caller, epoch: int, view: View) -> bytes:
-        frame: bytes = (await self.look(caller, epoch, _FRAME, view)).value
+        answer = await self.look(caller, epoch, _FRAME, view)
+        frame: bytes = answer.value
+        if answer.recomputed:
+            decode, encode = (from_binary, to_binary) if view.binary else (orjson.loads, to_json)
+            frame = encode(decode(frame) | {"recomputed": True})
         return frame
 
     async def result(self, caller: Caller) -> dict[str, Any]:
         summary = orjson.loads(await self.journal.document("summary") or b"{}")
         history = await self.journal.history()
         # Training may have moved on between the two reads.
-        stop = summary.get("epoch", NOT_STARTED) + 1
+        stop = summary.get("epoch", self.job.epoch) + 1
         columns = {name: values[:stop] for name, values in history.columns.items()}
         return {"metrics": {}, **summary, "history": columns}
 
@@ -173,17 +179,22 @@ class RunDriver(Driver):
             await self.services.workers.compiled.wait()
             async with self.services.seat(job.person, job.large):
                 self._step_to = 0
+                # A live change restarts the work, but must not hurry a paced run.
+                if job.status is Status.QUEUED or self._rhythm.pace != job.pace:
+                    self._rhythm = Rhythm(job.pace)
                 self.show(status=Status.RUNNING)
-                await self._train(job.length, job.pace)
-        elif job.status is Status.PAUSED:
+                await self._train(job.length)
+            return
+        self._rhythm = Rhythm(None)
+        if job.status is Status.PAUSED:
             await self.services.workers.compiled.wait()
-            await self._train(min(max(self._step_to, job.epoch), job.length), None)
+            await self._train(min(max(self._step_to, job.epoch), job.length))
         elif job.status is Status.CANCELLED and job.position != NOT_STARTED:
-            await self._train(job.epoch, None)
+            await self._train(job.epoch)
 
-    async def _train(self, goal: int, pace: float | None) -> None:
+    async def _train(self, goal: int) -> None:
         """Train up to `goal`, and leave a checkpoint there, even if the run is there already."""
-        rhythm, status = Rhythm(pace), None
+        rhythm, status = self._rhythm, None
         while status is None:
             with self._lane.settle(self._home) as home:
                 self._home = home

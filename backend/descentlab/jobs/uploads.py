@@ -34,27 +34,26 @@ class Uploads:
         if change:
             raise Forbidden("This table is shared for use only. Upload your own copy to change it.")
 
-    async def visible(self, caller: Caller, upload_ids: Sequence[str]) -> list[str]:
+    async def rights(self, caller: Caller, upload_ids: Sequence[str]) -> dict[str, dict[str, bool]]:
+        """Whether each table that the caller can see is `shared` and `editable`."""
         access = await self._db.read(uploads.access, upload_ids)
-        pairs = zip(upload_ids, access, strict=True)
-        return [id_ for id_, (person, shared) in pairs if shared or caller.controls(person)]
+        return {
+            upload_id: {"shared": shared, "editable": caller.controls(person)}
+            for upload_id, (person, shared) in zip(upload_ids, access, strict=True)
+            if shared or caller.controls(person)
+        }
 
     async def share(self, caller: Caller, upload_id: str, shared: bool) -> None:
         await self.require(caller, upload_id, change=True)
         await self._db.write(uploads.share, upload_id, shared)
 
     @asynccontextmanager
-    async def unused(self, caller: Caller, upload_id: str) -> AsyncIterator[None]:
-        """Guard a change to a table: refused while jobs use it, and no job can start meanwhile."""
+    async def removing(self, caller: Caller, upload_id: str) -> AsyncIterator[None]:
+        """Guard a table's deletion: refused while jobs use it, and no job can start meanwhile."""
         await self.require(caller, upload_id, change=True)
         async with self._changing:
             if users := await self._db.read(uploads.users, upload_id):
                 raise Conflict(_in_use(caller, users))
-            yield
-
-    @asynccontextmanager
-    async def removing(self, caller: Caller, upload_id: str) -> AsyncIterator[None]:
-        async with self.unused(caller, upload_id):
             yield
             await self._db.write(uploads.delete, upload_id)
 

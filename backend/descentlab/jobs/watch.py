@@ -100,8 +100,9 @@ class RunWatch(Watch):
             await self._send_json(message)
         while frames and frames[0][0].epoch < self._next:
             await self._send_frame(*frames.popleft())
-        none_coming = self._shown is None or not driver.job.status.is_active
-        if none_coming and not frames and self._shown != place and place.epoch != NOT_STARTED:
+        shown = self._shown
+        can_wait = shown and shown.revision == place.revision and driver.job.status.is_active
+        if not (can_wait or frames or place.epoch == NOT_STARTED or (shown and shown >= place)):
             view = self._queue.view
             # A job that cannot be rebuilt has no frame, but its status must still arrive.
             with suppress(Refusal, RuntimeError):

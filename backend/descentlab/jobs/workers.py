@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 MOST_DEATHS = 4  # of workers, while doing one thing, before that thing is blamed
 IDLE_SECONDS = 600
 _WARM_LIVE_WORKERS = 4
+_SECONDS_FOR_THE_FIRST_PAGE = 3
 _WARM_UP = Deferred("descentlab.jobs.worker.slices:warm_up")
 
 
@@ -46,9 +47,12 @@ class Workers:
         """One worker compiles the kernels, if need be; the others then load them from disk."""
         try:
             if not self.compiled.is_set():
-                await self.live.workers[0].call(_WARM_UP)
+                await persist(self.live.workers[0], _WARM_UP)
                 self.compiled.set()
-            await asyncio.gather(*(worker.call(_WARM_UP) for worker in self._kept_warm))
+            *live, errands = self._kept_warm
+            await asyncio.gather(*(persist(worker, _WARM_UP) for worker in live))
+            await asyncio.sleep(_SECONDS_FOR_THE_FIRST_PAGE)
+            await persist(errands, _WARM_UP)
         except Exception:
             log.exception("The engine could not be prepared ahead of the first job.")
             self.compiled.set()

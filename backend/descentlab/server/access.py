@@ -1,5 +1,6 @@
 """Tokens: the owner's, the class link's, and one for each member who has joined."""
 
+import asyncio
 import hashlib
 import secrets
 from typing import Self
@@ -29,6 +30,7 @@ class Access:
         self.cookie_name = f"descentlab-{_hash(site)[:8]}"
         self._db = db
         self._members: dict[str, str] = {}
+        self._class_ended = asyncio.Event()
 
     @classmethod
     async def load(cls, db: Database, settings: Settings) -> Self:
@@ -77,6 +79,14 @@ class Access:
         if sign_out:
             await self._db.write(stored.remove_members)
             self._members.clear()
+            self._class_ended.set()
+            self._class_ended = asyncio.Event()
+
+    async def outlast(self, caller: Caller) -> None:
+        """Raise once a member is shut out, so that their open streams end too."""
+        if not caller.is_owner:
+            await self._class_ended.wait()
+            raise Unauthenticated("The class has ended. Ask for a new link.")
 
     def _holder(self, token: str) -> Caller | None:
         # Only hashes are compared, so timing says nothing about a token.

@@ -7,15 +7,17 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from descentlab.data.tables.limits import MAX_FILE_BYTES
 from descentlab.jobs.people import MB
 from descentlab.server.responses import refusal_response
 from descentlab.spec.refusal import Refusal
 
 MOST_JSON_BYTES = 32 * MB
-MOST_UPLOAD_BYTES = 300 * MB
+MOST_UPLOAD_BYTES = MAX_FILE_BYTES + MB  # with room for the form around the file
 MOST_ANONYMOUS_BYTES = 4096
 MOST_NESTING = 32
 
+_UPLOADS = ("/api/datasets", "/api/imports")
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
@@ -37,7 +39,7 @@ class BoundedBodies:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        is_upload = scope["path"] == "/api/datasets"
+        is_upload = scope["path"] in _UPLOADS
         most = MOST_UPLOAD_BYTES if is_upload else MOST_JSON_BYTES
         if scope["caller"] is None:
             most = MOST_ANONYMOUS_BYTES
@@ -64,5 +66,5 @@ class BoundedBodies:
 def _too_large(most: int) -> str:
     return (
         f"The request is over the limit of {most:,} bytes. Send fewer rows; "
-        f"a table of up to {MOST_UPLOAD_BYTES // MB} MB can be uploaded as a file."
+        f"a table of up to {MAX_FILE_BYTES // 10**6} MB can be uploaded as a file."
     )

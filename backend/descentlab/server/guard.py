@@ -1,15 +1,18 @@
 """The first thing that every request meets: where it comes from, and who sends it."""
 
+from collections import Counter
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocket
 
-from descentlab.jobs.errors import Forbidden, Unauthenticated
+from descentlab.jobs.errors import Forbidden, OverLimit, Unauthenticated
+from descentlab.jobs.people import Caller
 from descentlab.server.access import Access
-from descentlab.server.responses import refusal_response
+from descentlab.server.responses import close_refused, refusal_response
 from descentlab.server.settings import Settings, is_loopback
 from descentlab.spec.refusal import Refusal
 
@@ -37,6 +40,7 @@ class Guard:
     def __init__(self, app: ASGIApp, settings: Settings, access: Access) -> None:
         self.app = app
         self.access = access
+        self._connections: Counter[Caller] = Counter()
         self.prefix = settings.prefix
         self.public_origin = settings.public_origin
 
@@ -47,10 +51,27 @@ class Guard:
             await send(message)
 
         try:
-            app = self.app if scope["type"] == "lifespan" else self._admit(scope)
+            app = self._admit(scope)
         except Refusal as refusal:
             app = refusal_response(refusal)
         await app(scope, receive, send_with_headers)
+
+    async def _within_share(self, scope: Scope, receive: Receive, send: Send) -> None:
+        caller: Caller = scope["caller"]
+        most = caller.limits.connections
+        self._connections[caller] += 1
+        try:
+            if self._connections[caller] <= most:
+                await self.app(scope, receive, send)
+            else:
+                refusal = OverLimit(f"You can have {most} streams and calls open. Close a tab.")
+                if scope["type"] == "http":
+                    await refusal_response(refusal)(scope, receive, send)
+                else:
+                    await (socket := WebSocket(scope, receive, send)).accept()
+                    await close_refused(socket, refusal)
+        finally:
+            self._connections[caller] -= 1
 
     def _admit(self, scope: Scope) -> ASGIApp:
         if self.prefix and scope["path"] == self.prefix and scope["type"] == "http":
@@ -69,7 +90,7 @@ class Guard:
                 "This server needs a token. Open the link that you were given, or send "
                 "`Authorization: Bearer <token>`."
             )
-        return self.app
+        return self._within_share if is_call and scope["caller"] else self.app
 
     def _require_own_origin(self, headers: Headers, is_call: bool) -> None:
         origin, host = headers.get("origin"), headers.get("host")

@@ -1,15 +1,19 @@
 """JSON answers, and refusals as JSON."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
-from fastapi import Response
+from fastapi import Response, WebSocket, WebSocketDisconnect
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from descentlab.jobs.errors import StatusRefusal, Unauthenticated
 from descentlab.jobs.wire import to_json
 from descentlab.spec.refusal import Refusal
+
+_CLOSE_CODE_BASE = 4000
+_MOST_REASON_BYTES = 123
 
 
 class Json(JSONResponse):
@@ -35,3 +39,9 @@ def refusal_response(refusal: Refusal, status: int | None = None) -> Response:
         {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else None,
         media_type=Json.media_type,
     )
+
+
+async def close_refused(socket: WebSocket, refusal: StatusRefusal) -> None:
+    """Close an accepted socket with 4000 plus the status: a browser cannot read a handshake's."""
+    with suppress(WebSocketDisconnect, RuntimeError):  # the reader may have left already
+        await socket.close(_CLOSE_CODE_BASE + refusal.status, refusal.message[:_MOST_REASON_BYTES])

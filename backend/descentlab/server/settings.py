@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-import psutil
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
-from descentlab.jobs.home import default_data_dir
+from descentlab.jobs.machine import default_data_dir, usable_cores, usable_memory
 from descentlab.spec.base import Spec
 from descentlab.spec.refusal import Refusal
 
@@ -18,11 +17,6 @@ def is_loopback(host: str | None) -> bool:
         return ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def _usable_cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
 
 
 class Settings(Spec):
@@ -37,10 +31,10 @@ class Settings(Spec):
         description="Where jobs, uploads and MNIST are kept.",
     )
     workers: int = Field(
-        default_factory=_usable_cores, ge=1, le=1024, description="How many cores to compute on."
+        default_factory=usable_cores, ge=1, le=1024, description="How many cores to compute on."
     )
     worker_memory: int = Field(
-        default_factory=lambda: psutil.virtual_memory().total // 2**21,
+        default_factory=lambda: usable_memory() // 2 // 2**20,
         ge=256,
         description="The most memory of one worker process, in MB; by default half the machine's.",
     )

@@ -37,7 +37,9 @@ def transaction(connection: Connection) -> Iterator[Connection]:
         with connection:
             connection.execute("BEGIN")
             yield connection
-    except sqlite3.OperationalError as error:
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise
+    except sqlite3.DatabaseError as error:
         raise StorageError(
             f"The store could not be written or read ({error}). If the disk is full, free some "
             "space or delete old jobs. What was stored before is intact."

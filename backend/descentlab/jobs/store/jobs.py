@@ -37,6 +37,14 @@ def delete(db: Connection, job_ids: Iterable[str]) -> None:
     db.executemany("DELETE FROM jobs WHERE id = ?", [(job_id,) for job_id in job_ids])
 
 
+def revision(db: Connection, job_id: str) -> int:
+    """Also a check that the job has not been deleted."""
+    row = db.execute("SELECT revision FROM jobs WHERE id = ?", [job_id]).fetchone()
+    if row is None:
+        raise missing()
+    return int(row["revision"])
+
+
 def get(db: Connection, job_id: str) -> Job:
     row = db.execute("SELECT * FROM jobs WHERE id = ?", [job_id]).fetchone()
     if row is None:

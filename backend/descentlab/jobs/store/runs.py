@@ -21,6 +21,7 @@ def save(
     documents: Mapping[str, bytes],
 ) -> None:
     """Add a run's progress. Its stored epoch moves with its history."""
+    jobs.revision(db, job_id)
     if history:
         jobs.update(db, job_id, {"position": _add_history(db, job_id, History.join(history))})
     for name, data in documents.items():
@@ -64,12 +65,14 @@ def checkpoints(db: Connection, job_id: str, after: int, until: int) -> Iterator
         until = row["epoch"] - 1
 
 
-def copy_past(db: Connection, source: str, target: str, epoch: int) -> None:
-    """Give a fork what its parent had at `epoch`."""
+def copy_past(db: Connection, source: str, revision: int, target: str, epoch: int) -> None:
+    """Give a fork what its parent had at `epoch`, when it was at `revision`."""
+    # A weight may have been edited since, and then the checkpoint of that very epoch has it.
+    last_checkpoint = epoch - (jobs.revision(db, source) != revision)
     for chunk in history(db, source):
         if chunk.epochs[0] <= epoch:
             _add_history(db, target, between(chunk, 0, epoch))
-    values = {"source": source, "target": target, "epoch": epoch}
+    values = {"source": source, "target": target, "epoch": last_checkpoint}
     db.execute(
         "INSERT INTO checkpoints SELECT :target, epoch, part, data FROM checkpoints "
         "WHERE job = :source AND epoch <= :epoch",

@@ -6,7 +6,9 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic import Field
 
 from descentlab.jobs.deferred import Deferred
+from descentlab.jobs.errors import Conflict
 from descentlab.jobs.orders import View
+from descentlab.jobs.origin import Origin
 from descentlab.server.dependencies import CurrentCaller, CurrentLab, ReadableJob
 from descentlab.server.responses import Json
 from descentlab.spec.base import Spec
@@ -59,6 +61,15 @@ async def get_frame(
 async def get_points(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
     """The run's data in the user's units, for drawing."""
     return Json(await lab.on_run(job, caller, None, _POINTS))
+
+
+@router.get("/split")
+async def get_split(job: ReadableJob, lab: CurrentLab) -> Json:
+    """Which of the source's rows, counted from 0, are for `train`, `validation` and `test`."""
+    origin = await (await lab.run_driver(job)).journal.document("origin")
+    if origin is None:
+        raise Conflict("The run has not started yet. Ask again in a moment.")
+    return Json(Origin.unpack(origin).split)
 
 
 @router.post("/predict")

@@ -1,0 +1,33 @@
+"""What this machine offers: a folder for data, cores and memory."""
+
+import math
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def default_data_dir() -> Path:
+    chosen = os.environ.get("DESCENTLAB_DATA_DIR")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("descentlab")
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, within a container's quota if it has one."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quota = _cgroup_limit("cpu.max")
+    return min(cores or 1, math.ceil(quota[0] / quota[1])) if quota else cores or 1
+
+
+def usable_memory() -> int:
+    """The machine's memory in bytes, or a container's share of it."""
+    import psutil
+
+    return min([int(psutil.virtual_memory().total), *_cgroup_limit("memory.max")])
+
+
+def _cgroup_limit(name: str) -> list[int]:
+    try:
+        return [int(word) for word in Path("/sys/fs/cgroup", name).read_text().split()]
+    except (OSError, ValueError):  # no such file, or the limit is `max`
+        return []
