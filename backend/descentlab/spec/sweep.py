@@ -86,7 +86,11 @@ class SweepSpec(Trials):
         base = TrainSpec(
             seed=self.trial_seed(trial), data=self.data, model=self.model, training=self.training
         )
-        spec = base.with_settings({path: at[path] for path in at if path not in ("width", "ridge")})
+        settings = {path: at[path] for path in at if path not in ("width", "ridge")}
+        if self.search and self.data.seed is None:
+            # With a new split a trial, one trial's test rows would vote as another's validation.
+            settings = {"data.seed": self.seed, **settings}
+        spec = base.with_settings(settings)
         return with_width(spec, at["width"], "width") if "width" in at else spec
 
     @model_validator(mode="after")

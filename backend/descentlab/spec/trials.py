@@ -21,7 +21,7 @@ class Trials(Experiment):
         ge=1,
         le=MAX_TRIALS,
         title="Trials",
-        description="Repeats of each setting, each with a new split, noise and starting weights.",
+        description="Repeats of each setting, each with fresh random draws.",
     )
 
     def trial_seed(self, trial: int) -> int:

@@ -78,9 +78,13 @@ export function errorCard(slices, model) {
     checkbox("Mean, not median", false, (on) => look({ centre: on ? "mean" : "median" })),
   );
   const words = h("div", { class: "stack" });
-  const key = h("p", { class: "small muted" }, "Bands hold the middle half of the trials.");
+  const key = h(
+    "p",
+    { class: "small muted" },
+    "Bands hold the middle half of the trials. A ring marks a peak that stands clear of their noise.",
+  );
   const body = h("div", { class: "stack", hidden: true }, options, chart.element, words, key);
-  const empty = h("p", { class: "empty chart" });
+  const empty = h("p", { class: "empty" });
 
   function offerChoices() {
     const choices = horizontalChoices(slices);

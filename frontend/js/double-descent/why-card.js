@@ -11,9 +11,12 @@ import { titledChart } from "../sweeps/titled-chart.js";
 
 const STRENGTHS = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30];
 const STORY =
-  "At the threshold only one set of weights fits every training row, noise and all. It is " +
-  "large, and differs from sample to sample. With room to spare, a gentler fit exists. " +
+  "Near the threshold a model can only just fit its training rows, noise and all. That fit is " +
+  "contorted, and differs from sample to sample. With room to spare, a gentler fit exists. " +
   "A penalty on the weights gives up the exact fit, and the peak with it.";
+const KEY =
+  "A trained network's norm also grows with its number of weights. Bias² and variance split the " +
+  "outputs' squared error; a gap is where there are too few trials to measure one.";
 
 /** @param {Json} result @param {Json[]} data */
 function figure(result, data) {
@@ -80,13 +83,15 @@ export function whyCard(page) {
   const split = titledChart("Bias and variance", page.model);
   const charts = h("div", { class: "columns small-charts" }, norm.element, split.element);
   const story = h("p", { class: "muted" }, STORY);
+  const why = h("div", { class: "stack" }, story, charts, h("p", { class: "small muted" }, KEY));
+  const title = h("h2");
   page.run.on("result", () => {
     const { result } = page.run;
-    charts.hidden = story.hidden = !result?.summaries?.[0].weight_norm;
-    if (!result || charts.hidden) return;
+    why.hidden = !result?.summaries?.[0].weight_norm;
+    title.textContent = why.hidden ? "What a penalty does" : "Why it happens, and what removes it";
+    if (!result || why.hidden) return;
     norm.chart.draw(() => normFigure(result));
     split.chart.draw(() => varianceFigure(result));
   });
-  const title = h("h2", null, "Why it happens, and what removes it");
-  return h("section", { class: "card stack" }, title, story, charts, penaltyControl(page));
+  return h("section", { class: "card stack" }, title, why, penaltyControl(page));
 }

@@ -43,7 +43,7 @@ function describeWinner(best, measure) {
   ];
   const note =
     `Means over ${plural(best.trials, "trial")}. The validation error chose these settings, so ` +
-    "it flatters them. The test rows had no say in any trial's ranking.";
+    "it flatters them. The test rows had no say.";
   return [
     h(
       "div",

@@ -105,6 +105,16 @@ export class Pen {
     }));
   }
 
+  /** A ring round the peak, if the verdict found one. @param {string} centre */
+  peak(centre) {
+    const at = this.curve.x.indexOf(this.curve.verdict.peak?.x);
+    if (at < 0) return [];
+    const color = token(this.alone ? "test" : this.colour);
+    const marker = { symbol: "circle-open", size: 16, color, line: { width: 1.5 } };
+    const ring = { x: [this.x[at]], y: [this.curve.test[centre][at]], marker };
+    return [{ ...ring, mode: "markers", hoverinfo: "skip", showlegend: false }];
+  }
+
   /** A vertical line at the interpolation threshold. @param {string} label */
   threshold(label) {
     const x = this.x[this.curve.x.indexOf(this.curve.threshold?.x)];
@@ -185,6 +195,7 @@ export function errorFigure(result, view = {}) {
     ...all.flatMap((pen) => ["train", "test"].flatMap((p) => pen.band(pen.curve[p], p, floor))),
     ...all.flatMap((pen) => errorLines(pen, centre, style)),
     ...divergenceMarks(all),
+    ...all.flatMap((pen) => pen.peak(centre)),
   ];
   const scale = log
     ? { ...logTicks(low - 1, high), range: [low - 1, high + 0.15] }

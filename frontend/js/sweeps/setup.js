@@ -1,19 +1,35 @@
 /** The settings that stay the same in every cell of a sweep. */
 
-import { h } from "../lib/dom.js";
+import { h, setText } from "../lib/dom.js";
+import { nameOf, plural } from "../lib/format.js";
 import { DataPicker } from "../views/data-picker.js";
 
 /** @typedef {import("../lib/form.js").SpecForm} SpecForm */
 /** @typedef {import("../lib/controls.js").ControlOptions} ControlOptions */
 
-/** A card that folds. @param {string} title @param {...HTMLElement} content */
-const part = (title, ...content) =>
-  h(
+/** A card that folds down to its title and a gist. @param {SpecForm} form @param {"data" | "model" | "training"} section @param {...HTMLElement} content */
+function part(form, section, ...content) {
+  const gist = h("span", { class: "small muted" });
+  const body = h("div", { class: "stack" }, content);
+  body.append(form.bind(section, body, () => setText(gist, gistOf(form)[section])));
+  return h(
     "details",
     { class: "card setup-part" },
-    h("summary", null, title),
-    h("div", { class: "stack" }, content),
+    h("summary", null, nameOf(section), gist),
+    body,
   );
+}
+
+/** @param {SpecForm} form */
+function gistOf(form) {
+  const [rows, depth] = [form.get("data.train_size"), form.get("model.hidden").length];
+  const source = form.get("data.source") === "points" ? "Drawn" : nameOf(form.get("data.source"));
+  return {
+    data: rows ? `${source}, ${plural(rows, "row")}` : source,
+    model: depth ? `${plural(depth, "layer")}, ${nameOf(form.get("model.activation"))}` : "Linear",
+    training: `${nameOf(form.get("training.optimizer"))}, ${plural(form.get("training.epochs"), "epoch")}`,
+  };
+}
 
 /** The Data, Model and Training cards. @param {SpecForm} form @param {HTMLElement[]} [moreModel] */
 export function setupCards(form, moreModel = []) {
@@ -32,7 +48,8 @@ export function setupCards(form, moreModel = []) {
     fixed("model.input_norm", { wide: true }),
   ]);
   const training = part(
-    "Training",
+    form,
+    "training",
     fields([
       ...["optimizer", "learning_rate", "batch_size", "epochs", "l1", "l2", "dropout"].map((name) =>
         fixed(`training.${name}`),
@@ -42,11 +59,11 @@ export function setupCards(form, moreModel = []) {
       fixed("training.relative_rate", { wide: true }),
     ]),
   );
-  const data = part("Data", new DataPicker(form).element);
+  const data = part(form, "data", new DataPicker(form).element);
   form.bind("method", training, () => {
     training.hidden = form.get("method") === "random_features";
   });
-  return [data, part("Model", model, ...moreModel), training];
+  return [data, part(form, "model", model, ...moreModel), training];
 }
 
 /** @param {SpecForm} form */

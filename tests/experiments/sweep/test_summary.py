@@ -4,6 +4,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
+from descentlab.experiments.resolve import resolve
 from descentlab.experiments.study import Cell
 from descentlab.experiments.sweep.bias_variance import bias_and_variance
 from descentlab.experiments.sweep.summary import curves, summarise
@@ -125,40 +126,60 @@ def test_one_lucky_trial_does_not_win_for_a_setting_that_diverges(rates):
     assert summarise(rates.spec, shaky)["ranking"][0]["at"] == {"training.learning_rate": 1e-5}
 
 
-def probed(name, draw, trials=12):
+def test_no_trial_of_a_search_validates_on_anothers_test_rows(rates):
+    first, second = (resolve(rates.train_spec(index), rates.library) for index in (1, 4))
+    assert first.spec.seed != second.spec.seed
+    assert first.data.test.index.tolist() == second.data.test.index.tolist()
+
+
+def probed(draw, trials=12):
     rng = np.random.default_rng(0)
     rows = [np.sort(rng.choice(4000, 1000, replace=False)) for _ in range(trials)]
-    return [Cell(0, {}, {"probe_rows": each, name: draw(rng, each)}) for each in rows]
+    return [Cell(0, {}, {"probe_rows": each, "probe_residuals": draw(rng, each)}) for each in rows]
 
 
 def test_bias_and_variance_are_recovered_from_overlapping_test_rows():
     def residuals(rng, rows):
         return np.where(rows % 2, 0.5, -0.5)[:, None] + rng.normal(0, 0.3, (len(rows), 2))
 
-    def classes(rng, rows):
-        return rng.choice([-1, 0, 3], len(rows), p=[0.5, 0.3, 0.2])
-
-    disagreement = (1 - 0.5**2 - 0.3**2 - 0.2**2) / 2
-    assert bias_and_variance(probed("probe_residuals", residuals)) == pytest.approx(
-        (0.25, 0.09), abs=0.01
-    )
-    assert bias_and_variance(probed("probe_classes", classes)) == pytest.approx(
-        (0.5 - disagreement, disagreement), abs=0.015
-    )
+    assert bias_and_variance(probed(residuals)) == pytest.approx((0.25, 0.09), abs=0.01)
 
 
 def test_a_bias_that_the_variance_drowns_is_not_reported():
-    cells = probed("probe_residuals", lambda rng, rows: rng.normal(0.1, 50, (len(rows), 1)))
+    cells = probed(lambda rng, rows: rng.normal(0.1, 50, (len(rows), 1)))
     bias, variance = bias_and_variance(cells)
     assert np.isnan(bias)
     assert variance == pytest.approx(2500, rel=0.1)
 
 
 @pytest.mark.parametrize("data", [CARS, {"source": "sine"}, {"source": "spiral", "classes": 3}])
-def test_bias_and_variance_add_up_to_about_the_test_error(sweep, data):
-    summary = sweep({**EXACT, "data": data, "axes": {"width": [3]}, "ridge": 1}).result[
-        "summaries"
-    ][0]
-    assert summary["bias"][0] + summary["variance"][0] == pytest.approx(
-        summary["test"]["mean"][0], rel=0.15
+def test_bias_and_variance_add_up_to_about_the_test_rows_mse(sweep, data):
+    done = sweep({**EXACT, "data": data, "axes": {"width": [3]}, "ridge": 1})
+    summary = done.result["summaries"][0]
+    mse = np.mean([record["metrics"]["test_mse"] for record in done.records])
+    assert summary["bias"][0] + summary["variance"][0] == pytest.approx(mse, rel=0.15)
+
+
+def test_a_classifiers_bias_and_variance_are_those_of_its_probabilities(sweep):
+    data, training = {"source": "moons", "seed": 1}, {"cost": "quadratic", "epochs": 3}
+    done = sweep({"data": data, "training": training, "axes": {"width": [3]}})
+    summary = done.result["summaries"][0]
+    mse = 2 * np.mean([record["metrics"]["test_cost"] for record in done.records])
+    assert summary["bias"][0] + summary["variance"][0] == pytest.approx(mse, rel=1e-4)
+
+
+def test_kernel_predictors_are_scored_on_each_starting_network(sweep):
+    """A model with no hidden layer is its own linearisation, so all are least squares."""
+    predictors = ["linearized", "min_norm", "infinite"]
+    settings = {"data": CARS, "model": {"hidden": []}, "training": {"epochs": 1}, "trials": 1}
+    done = sweep(
+        {**settings, "axes": {"data.train_size": [50, 99]}, "kernel_predictors": predictors}
     )
+    data = resolve(done.train_spec(1), done.library).data
+    train, test = (np.column_stack([r.x, np.ones(len(r))]) for r in (data.train, data.test))
+    mse = np.mean((test @ np.linalg.lstsq(train, data.train.y)[0] - data.test.y) ** 2)
+    kernel = done.result["summaries"][0]["kernel"]
+    assert kernel["linearized"]["test"]["mean"][1] == pytest.approx(mse, rel=1e-4)
+    assert kernel["min_norm"]["test"]["mean"][1] == pytest.approx(mse, rel=1e-4)
+    assert kernel["infinite"]["test"]["mean"] == [None, None]
+    assert "no infinite-width limit" in done.result["notes"][0]

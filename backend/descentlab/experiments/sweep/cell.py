@@ -6,6 +6,7 @@ from descentlab.experiments.ntk.errors import kernel_errors
 from descentlab.experiments.resolve import Setup, resolve_with
 from descentlab.experiments.run import Run
 from descentlab.experiments.study import Cell, Heartbeat, Json
+from descentlab.experiments.sweep.bias_variance import probe
 from descentlab.experiments.sweep.data_cache import DataCache
 from descentlab.experiments.sweep.fit import Fit, descend
 from descentlab.experiments.sweep.random_features import solve
@@ -36,7 +37,7 @@ def run_cell(
     fit = descend(run, heartbeat) if run else solve(setup, ridge, heartbeat)
     record |= _outcome(fit)
     shared = _probe_source(spec, setup, library, cache)
-    probes = fit.probed(data, shared) if fit.sound and shared else {}
+    probes = probe(setup, shared, fit.residuals) if fit.sound and shared else {}
     return Cell(index, record, {**fit.curves, **probes})
 
 

@@ -28,25 +28,33 @@ def least_squares(features: Array, targets: Array, ridge: float) -> Array:
 
 
 def solve(setup: Setup, ridge: float, heartbeat: Heartbeat) -> Fit:
+    network, parts = _solved(setup, ridge, heartbeat), setup.data.parts
+    heartbeat()
+    metrics = scores(setup, {part: network.logits(rows.x) for part, rows in parts.items()})
+    metrics |= {f"{part}_cost": metrics[f"{part}_mse"] * setup.outputs / 2 for part in parts}
+    weight = network.layers[-1].weight
+    norm = float(np.linalg.norm(weight))
+    return Fit(
+        {"parameters": weight.size, "metrics": metrics, "weight_norm": norm},
+        lambda x, y: network.logits(x) - linear_targets(setup, y),
+    )
+
+
+def solved_weights(setup: Setup, ridge: float) -> Json:
+    """In the shape of `initial_weights`, so that an ordinary run can start from the solution."""
+    weights = _solved(setup, ridge, lambda: None).weights()
+    plain: Json = to_jsonable_python(weights, fallback=np.ndarray.tolist)
+    return plain
+
+
+def _solved(setup: Setup, ridge: float, heartbeat: Heartbeat) -> Network:
     network, train = starting_network(setup), setup.data.train
     last = network.layers[-1]
     features = _features(network, train.x, heartbeat)
     features *= last.weight_scale
     last.weight[:] = least_squares(features, linear_targets(setup, train.y), ridge).T
     last.bias[:] = 0
-    heartbeat()
-    parts = setup.data.parts
-    metrics = scores(setup, {part: network.logits(rows.x) for part, rows in parts.items()})
-    metrics |= {f"{part}_cost": metrics[f"{part}_mse"] * setup.outputs / 2 for part in parts}
-    norm = float(np.linalg.norm(last.weight))
-    return Fit(network, {"parameters": last.weight.size, "metrics": metrics, "weight_norm": norm})
-
-
-def solved_weights(setup: Setup, ridge: float) -> Json:
-    """In the shape of `initial_weights`, so that an ordinary run can start from the solution."""
-    weights = solve(setup, ridge, lambda: None).network.weights()
-    plain: Json = to_jsonable_python(weights, fallback=np.ndarray.tolist)
-    return plain
+    return network
 
 
 def _features(network: Network, x: Array, heartbeat: Heartbeat) -> Array:

@@ -48,7 +48,11 @@ def verdict(series: Series, test: Array, classes: bool, fitted: Json | None) -> 
         name: {"x": series.x[column], "error": float(typical[column])}
         for name, column in (("dip", peak.dip), ("peak", peak.top), ("end", peak.end))
     }
-    return {"outcome": PEAK, "text": _story(series, marks, peak) + _fit(series, fitted), **marks}
+    return {
+        "outcome": PEAK,
+        "text": _story(series, marks, peak, classes) + _fit(series, fitted),
+        **marks,
+    }
 
 
 def overall(summaries: Sequence[Json]) -> Json:
@@ -87,8 +91,9 @@ def _place(series: Series, x: Any) -> str:
     )
 
 
-def _story(series: Series, marks: Json, peak: Peak) -> str:
-    dip, top, end = (f"{m['error']:.3g} at {_place(series, m['x'])}" for m in marks.values())
+def _story(series: Series, marks: Json, peak: Peak, classes: bool) -> str:
+    style = ".1%" if classes else ".3g"
+    dip, top, end = (f"{m['error']:{style}} at {_place(series, m['x'])}" for m in marks.values())
     story = f"Peak found: the median test error rises from {dip} to {top}, then falls to {end}."
     # A curve that climbs from its very start has no first descent to compare with.
     return story + (ENDINGS[peak.end_against_dip] if peak.dip else "")
