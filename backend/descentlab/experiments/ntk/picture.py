@@ -69,7 +69,7 @@ def _directions(spectrum: Spectrum) -> Array:
     """The eigen-directions that are shown: all of a few, and log-spaced ones of many."""
     if spectrum.rank <= DIRECTIONS:
         return np.arange(spectrum.rank)
-    return np.unique(np.geomspace(1, spectrum.rank, DIRECTIONS).round().astype(int)) - 1
+    return np.unique(np.geomspace(1, spectrum.rank, DIRECTIONS).round().astype(np.int64) - 1)
 
 
 def _matrix(probe: Probe, kernel: Array) -> Array:

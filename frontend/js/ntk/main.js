@@ -1,0 +1,79 @@
+/** The tangent kernel page. */
+
+import { api } from "../lib/api.js";
+import { byId, fill } from "../lib/dom.js";
+import { SpecForm } from "../lib/form.js";
+import { readLink, writeLink } from "../lib/link.js";
+import { attempt } from "../lib/notices.js";
+import { StudyRun } from "../lib/study-run.js";
+import { studyBar } from "../views/study-bar.js";
+import { Comparison } from "./comparison.js";
+import { errorsCard } from "./errors.js";
+import { fitsCard } from "./fits.js";
+import { kernelsCard } from "./kernels.js";
+import { sideBySide } from "./parts.js";
+import { comparisonSpec, setupPanel } from "./setup.js";
+import { similarityCard } from "./similarity.js";
+import { spectrumCards } from "./spectrum.js";
+import { theoryNotice } from "./theory.js";
+import { trendsCard } from "./trends.js";
+
+/** @type {import("../lib/api.js").Json[]} */
+const all = await api.get("presets");
+const presets = all.filter(({ spec }) => spec.kind === "ntk");
+const form = new SpecForm(presets[0].spec);
+const run = new StudyRun();
+const comparison = new Comparison(run);
+
+async function launch() {
+  try {
+    const job = await run.start(form.spec);
+    if (job) await writeLink({ job: job.id, spec: form.spec });
+  } catch (error) {
+    form.showRefusal(error);
+  }
+}
+
+/** Other data makes a finished comparison's pictures misleading. It stays on the Runs page. */
+function preview() {
+  if (run.active) return;
+  run.close();
+  comparison.preview(form.spec).catch((error) => form.showRefusal(error));
+}
+
+/** @param {import("../lib/api.js").Json} spec */
+function choosePreset(spec) {
+  form.load(spec);
+  return launch();
+}
+
+async function followLink() {
+  run.close();
+  try {
+    const { spec, job } = await readLink();
+    if (spec) form.load(comparisonSpec(spec));
+    const opened = job && (await run.open(job));
+    if (!opened) return;
+    form.load(comparisonSpec(opened.spec));
+    if (opened.spec.kind !== "ntk") run.close();
+  } finally {
+    if (!run.job) preview();
+  }
+}
+
+form.onChange((paths) => {
+  if (paths.some((path) => path === "seed" || path.startsWith("data"))) preview();
+  if (!run.active) writeLink({ spec: form.spec });
+});
+addEventListener("hashchange", () => attempt(followLink));
+
+fill(byId("setup"), setupPanel(form, presets, choosePreset));
+fill(
+  byId("results"),
+  fitsCard(comparison, studyBar(run, "Compare", launch), theoryNotice(run, form, launch)),
+  similarityCard(comparison),
+  sideBySide(trendsCard(comparison), errorsCard(comparison)),
+  kernelsCard(comparison),
+  sideBySide(...spectrumCards(comparison)),
+);
+await attempt(followLink);
