@@ -162,9 +162,9 @@ def test_bias_and_variance_add_up_to_about_the_test_rows_mse(sweep, data):
 
 def test_a_classifiers_bias_and_variance_are_those_of_its_probabilities(sweep):
     data, training = {"source": "moons", "seed": 1}, {"cost": "quadratic", "epochs": 3}
-    done = sweep({"data": data, "training": training, "axes": {"width": [3]}})
+    done = sweep({"data": data, "training": training, "axes": {"width": [3, 4]}})
     summary = done.result["summaries"][0]
-    mse = 2 * np.mean([record["metrics"]["test_cost"] for record in done.records])
+    mse = 2 * np.mean([record["metrics"]["test_cost"] for record in done.records[::2]])
     assert summary["bias"][0] + summary["variance"][0] == pytest.approx(mse, rel=1e-4)
 
 
