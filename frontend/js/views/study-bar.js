@@ -36,7 +36,7 @@ export function studyBar(run, label, launch, ...more) {
     const job = run.job;
     start.disabled = launching || (run.active && job?.editable);
     cancel.hidden = !job?.editable || !run.active;
-    resume.hidden = !job?.editable || !["paused", "cancelled"].includes(job.status);
+    resume.hidden = !job?.editable || !["paused", "cancelled", "failed"].includes(job.status);
     badge.hidden = count.hidden = !job;
     progress.hidden = !run.active;
     problem.hidden = !job?.error;
