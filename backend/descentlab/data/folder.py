@@ -8,9 +8,9 @@ from descentlab.data.mnist import install
 from descentlab.data.mnist.images import mnist_samples
 from descentlab.data.samples import Samples
 from descentlab.data.tables.selection import table_samples
-from descentlab.data.tables.shelf import Shelf, no_such_table
+from descentlab.data.tables.shelf import Shelf, Upload, no_such_table
 from descentlab.spec.split import Task
-from descentlab.spec.stored import MnistData, StoredData
+from descentlab.spec.stored import MnistData, Reading, StoredData
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,17 @@ class FolderLibrary:
     def mnist_folder(self) -> Path:
         return self.root / "mnist"
 
+    def add_table(self, draft: Path, reading: Reading, name: str) -> Upload:
+        return self.tables.add(draft, reading, name)
+
+    def download_mnist(self, progress: install.Progress = lambda share: None) -> None:
+        install.download(self.mnist_folder, progress)
+
     def samples(self, data: StoredData) -> Samples:
         """The first call for `mnist` downloads it."""
         if isinstance(data, MnistData):
             if data.source == "mnist" and not install.is_installed(self.mnist_folder):
-                install.download(self.mnist_folder)
+                self.download_mnist()
             return mnist_samples(data, self.mnist_folder)
         if self.tables.find(data.dataset) is None:
             raise no_such_table(data.dataset)

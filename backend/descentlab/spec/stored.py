@@ -1,11 +1,12 @@
 """Data sources that live in a library: MNIST and uploaded tables."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from descentlab.spec.base import Spec
 from descentlab.spec.limits import MAX_OUTPUTS
+from descentlab.spec.refusal import Refusal
 from descentlab.spec.split import Split, Task
 
 MAX_TABLE_COLUMNS = 5_000
@@ -116,6 +117,14 @@ class Reading(Spec):
     types: dict[ColumnName, ColumnType] = Field(
         {}, max_length=MAX_TABLE_COLUMNS, title="Types", description="Types by column name."
     )
+
+    @classmethod
+    def under(cls, field: str, settings: object) -> Self:
+        """`parse`, for settings that the user gave as `field`."""
+        try:
+            return cls.parse(settings)
+        except Refusal as refusal:
+            raise Refusal(refusal.message, ".".join(filter(None, [field, refusal.field]))) from None
 
 
 StoredData = MnistData | TableData

@@ -15,6 +15,8 @@ GAPS = frozenset(
 )
 # A column's cells are joined into one string, which takes a tenth of the memory of a list.
 JOINT = "\0"
+# Control characters, which would also act on a terminal, and zero-width spaces.
+_INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), *range(127, 160), 0x200B, 0xFEFF])
 
 
 class Row(NamedTuple):
@@ -46,7 +48,7 @@ def line_word(format: Format) -> str:
 
 def tidy(cell: str) -> str:
     """One spelling for text that looks the same."""
-    return " ".join(unicodedata.normalize("NFC", cell).split())
+    return " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
 
 
 def is_blank(cells: Sequence[str]) -> bool:

@@ -23,13 +23,18 @@ _OTHER_FORMATS = {
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
 
-def file_grid(path: Path, reading: Reading) -> Grid:
+def check_file(path: Path) -> bytes:
+    """The file's first bytes, if it can be read and is not too large."""
     try:
         check_file_size(path.stat().st_size)
         with path.open("rb") as file:
-            start = file.read(1000)
+            return file.read(1000)
     except OSError as error:
         raise Refusal(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def file_grid(path: Path, reading: Reading) -> Grid:
+    start = check_file(path)
     if start.startswith(b"PK\x03\x04"):
         return workbook_grid(path, reading)
     for name, signature in _OTHER_FORMATS.items():

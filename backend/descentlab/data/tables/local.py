@@ -31,7 +31,7 @@ def with_local_table(
         return spec, None
     from descentlab.data.tables.read import read_table
 
-    reading = _reading(data.pop("reading", {}))
+    reading = Reading.under("data.reading", data.pop("reading", {}))
     spec = {**spec, "data": {"source": "table", **data, "dataset": LOCAL_ID}}
     if spec["data"]["source"] != "table":
         raise Refusal("To use a file, set the source to `table`, with a `target`.", "data.source")
@@ -41,11 +41,3 @@ def with_local_table(
     library = MemoryLibrary()
     library.add(chosen, table_samples(rows, chosen.target, chosen.task, chosen.inputs))
     return spec, library
-
-
-def _reading(settings: object) -> Reading:
-    try:
-        return Reading.parse(settings)
-    except Refusal as refusal:
-        field = ".".join(filter(None, ["data.reading", refusal.field]))
-        raise Refusal(refusal.message, field) from None

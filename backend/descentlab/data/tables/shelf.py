@@ -6,17 +6,18 @@ import secrets
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from pydantic import Field
 
+from descentlab.data.tables.cells import tidy
 from descentlab.data.tables.table import Table, TableInfo
 from descentlab.spec.base import Spec
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import DATASET_ID, Reading
+from descentlab.spec.stored import DATASET_ID, MAX_NAME_LENGTH, Reading
 
 ABANDONED_AFTER_SECONDS = 3600
 
@@ -38,7 +39,7 @@ class Shelf:
 
     def uploads(self) -> list[Upload]:
         """Newest first."""
-        found = (self.find(path.parent.name) for path in self.folder.glob("*/upload.json"))
+        found = (self.find(path.parent.name) for path in self.folder.glob("[!.]*/upload.json"))
         return sorted(filter(None, found), key=lambda upload: -upload.created)
 
     def find(self, dataset: str) -> Upload | None:
@@ -64,8 +65,9 @@ class Shelf:
     def draft(self) -> Iterator[Path]:
         """A path to write a file to and `add`. It is removed unless that succeeds."""
         for old in self.folder.glob(".*"):
-            if old.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
-                shutil.rmtree(old, ignore_errors=True)
+            with suppress(OSError):  # another upload may be finishing with it
+                if old.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
+                    shutil.rmtree(old)
         folder = self.folder / f".{secrets.token_hex(8)}"
         folder.mkdir(parents=True)
         try:
@@ -83,7 +85,7 @@ class Shelf:
         (folder / "table.json").write_text(table.info.model_dump_json(), "utf-8")
         upload = Upload(
             id=folder.name.lstrip("."),
-            name=name,
+            name=tidy(name.replace("\\", "/").rpartition("/")[2])[:MAX_NAME_LENGTH],
             created=time.time(),
             bytes=sum(path.stat().st_size for path in folder.iterdir()),
             rows=table.info.rows,

@@ -1,0 +1,145 @@
+"""Uploaded tables."""
+
+import asyncio
+import shutil
+from typing import Annotated, BinaryIO
+
+import orjson
+from fastapi import APIRouter, Form, UploadFile
+from pydantic import Field
+
+from descentlab.data.folder import FolderLibrary
+from descentlab.data.tables.limits import check_file_size
+from descentlab.data.tables.shelf import Upload, no_such_table
+from descentlab.data.tables.table import TableInfo
+from descentlab.jobs.errors import NotFound, StorageError
+from descentlab.jobs.lab import Lab
+from descentlab.jobs.people import Caller
+from descentlab.server.dependencies import CurrentCaller, CurrentLab
+from descentlab.spec.base import Spec
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.stored import Reading
+
+router = APIRouter(prefix="/api/datasets", tags=["datasets"])
+
+
+class Listed(Upload):
+    """An uploaded table, in brief."""
+
+    shared: bool = Field(description="Whether everyone on this server may use it.")
+    editable: bool = Field(description="Whether the caller may share or delete it.")
+
+
+class Dataset(TableInfo, Listed):
+    """An uploaded table, with what it holds."""
+
+
+class Datasets(Spec):
+    """The tables that the caller may use, newest first."""
+
+    datasets: list[Listed]
+
+
+class Sharing(Spec):
+    """Who may use a table."""
+
+    shared: bool
+
+
+@router.post("", status_code=201)
+async def upload_dataset(
+    file: UploadFile,
+    lab: CurrentLab,
+    caller: CurrentCaller,
+    reading: Annotated[str, Form(description="A `Reading` as JSON, to correct a guess.")] = "{}",
+) -> Dataset:
+    """Read and keep a CSV, TSV, white-space separated, ARFF or xlsx file."""
+    try:
+        settings = Reading.under("reading", orjson.loads(reading))
+    except orjson.JSONDecodeError:
+        raise Refusal('Give a JSON object, such as {"header": false}.', "reading") from None
+    check_file_size(file.size or 0)
+    return await _add(lab, caller, file.file, file.size or 0, settings, file.filename or "table")
+
+
+@router.get("")
+async def list_datasets(lab: CurrentLab, caller: CurrentCaller) -> Datasets:
+    """The tables that the caller may use."""
+    uploads = await asyncio.to_thread(lab.library.tables.uploads)
+    rights = await lab.uploads.rights(caller, [upload.id for upload in uploads])
+    return Datasets(
+        datasets=[Listed(**dict(up), **rights[up.id]) for up in uploads if up.id in rights]
+    )
+
+
+@router.get("/{dataset_id}")
+async def get_dataset(dataset_id: str, lab: CurrentLab, caller: CurrentCaller) -> Dataset:
+    """A table's columns, first rows and notes."""
+    upload = await _find(lab, caller, dataset_id)
+    rights = await lab.uploads.rights(caller, [dataset_id])
+    info = await asyncio.to_thread(lab.library.tables.info, dataset_id)
+    return Dataset(**dict(upload) | dict(info) | rights[dataset_id])
+
+
+@router.post("/{dataset_id}/reread", status_code=201)
+async def reread_dataset(
+    dataset_id: str, reading: Reading, lab: CurrentLab, caller: CurrentCaller
+) -> Dataset:
+    """Read the same file in another way. This makes a new table, so old runs keep their rows."""
+    upload = await _find(lab, caller, dataset_id)
+    try:
+        original = lab.library.tables.original(dataset_id).open("rb")
+    except FileNotFoundError:
+        raise NotFound(no_such_table(dataset_id).message) from None
+    with original:
+        return await _add(lab, caller, original, upload.bytes, reading, upload.name)
+
+
+@router.patch("/{dataset_id}")
+async def share_dataset(
+    dataset_id: str, sharing: Sharing, lab: CurrentLab, caller: CurrentCaller
+) -> Dataset:
+    """Let everyone on this server use a table, or stop that."""
+    await _find(lab, caller, dataset_id)
+    await lab.uploads.share(caller, dataset_id, sharing.shared)
+    return await get_dataset(dataset_id, lab, caller)
+
+
+@router.delete("/{dataset_id}", status_code=204)
+async def delete_dataset(dataset_id: str, lab: CurrentLab, caller: CurrentCaller) -> None:
+    """Refused while jobs use it."""
+    await _find(lab, caller, dataset_id)
+    async with lab.uploads.removing(caller, dataset_id):
+        await asyncio.to_thread(lab.library.tables.remove, dataset_id)
+
+
+async def _find(lab: Lab, caller: Caller, dataset_id: str) -> Upload:
+    upload = lab.library.tables.find(dataset_id)
+    if upload is None:
+        raise NotFound(no_such_table(dataset_id).message)
+    await lab.uploads.require(caller, dataset_id)
+    return upload
+
+
+async def _add(
+    lab: Lab, caller: Caller, file: BinaryIO, size: int, reading: Reading, name: str
+) -> Dataset:
+    shelf = lab.library.tables
+    await lab.uploads.check_room(caller, size)
+    try:
+        with shelf.draft() as draft:
+            with draft.open("wb") as copy:
+                await asyncio.to_thread(shutil.copyfileobj, file, copy)
+            upload = await lab.in_background(caller, FolderLibrary.add_table, draft, reading, name)
+    except OSError as error:
+        raise StorageError(
+            f"The table could not be stored: {error.strerror}. Free some space in the data folder."
+        ) from None
+    try:
+        # Its numbers can take several times the room of its file.
+        await lab.uploads.check_room(caller, upload.bytes)
+        await lab.uploads.add(caller, upload.id, upload.bytes)
+    except BaseException:
+        shelf.remove(upload.id)
+        raise
+    return await get_dataset(upload.id, lab, caller)
