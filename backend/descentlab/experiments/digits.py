@@ -37,6 +37,8 @@ def digit_views(run: Run) -> dict[str, Any]:
     return {
         "side": SIDE,
         "classes": classes,
+        "notes": list(data.samples.notes),
+        "sizes": data.sizes,
         "part": part,
         "units": len(weight),
         "weights": np.rint(shown / scale * 127).astype(np.int8),

@@ -1,0 +1,74 @@
+/** Choosing, uploading and dropping a table. */
+
+import { fill, h, uniqueId } from "../lib/dom.js";
+import { plural } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { attempt } from "../lib/notices.js";
+import { button } from "../lib/widgets.js";
+
+const FORMATS = "CSV, TSV, text in columns, ARFF or Excel (xlsx)";
+
+export class TablePicker {
+  #workspace;
+  #input = h("input", { type: "file", hidden: true });
+  #menu = h("select", { id: uniqueId() });
+  #choice = h(
+    "div",
+    { class: "field" },
+    h("label", { for: this.#menu.id }, "Your tables"),
+    this.#menu,
+  );
+  #none = h("p", { class: "muted" }, "The tables that you upload are listed here.");
+  element = h(
+    "section",
+    { class: "card stack", "aria-label": "Your tables" },
+    this.#choice,
+    this.#none,
+    button("Upload a table", () => this.#input.click(), {
+      icon: "upload",
+      help: `${FORMATS}. You can also drop it anywhere on this page.`,
+    }),
+    this.#input,
+  );
+  dropZone = h(
+    "div",
+    { class: "drop-zone" },
+    icon("table"),
+    h("h2", null, "Drop a table here"),
+    h("p", { class: "muted" }, `${FORMATS}, with a row for each example.`),
+    button("Choose a file", () => this.#input.click(), { kind: "primary" }),
+  );
+
+  /** @param {import("./workspace.js").Workspace} workspace */
+  constructor(workspace) {
+    this.#workspace = workspace;
+    /** @param {FileList | null | undefined} files */
+    const take = (files) => files?.length && attempt(() => workspace.upload(files[0]));
+    this.#menu.addEventListener("change", () => attempt(() => workspace.open(this.#menu.value)));
+    this.#input.addEventListener("change", () => {
+      take(this.#input.files);
+      this.#input.value = "";
+    });
+    for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
+      addEventListener(type, (event) => {
+        if (!event.dataTransfer?.types.includes("Files")) return;
+        event.preventDefault();
+        document.body.classList.toggle("dropping", type === "dragover");
+        if (type === "drop") take(event.dataTransfer.files);
+      });
+    }
+  }
+
+  show() {
+    const { tables, table, file, busy } = this.#workspace;
+    const options = tables.map(({ id, name, rows }) =>
+      h("option", { value: id }, `${name} (${plural(rows, "row")})`),
+    );
+    fill(this.#menu, h("option", { value: "", hidden: true }, "Choose a table"), options);
+    this.#menu.value = table?.id ?? "";
+    this.#menu.disabled = busy;
+    this.#choice.hidden = !tables.length;
+    this.#none.hidden = tables.length > 0;
+    this.dropZone.hidden = Boolean(table || file);
+  }
+}

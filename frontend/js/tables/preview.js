@@ -1,0 +1,152 @@
+/** The table's name and size, how it was read, and its first rows. */
+
+import { h, uniqueId } from "../lib/dom.js";
+import { plural } from "../lib/format.js";
+import { attempt } from "../lib/notices.js";
+import { session } from "../lib/session.js";
+import { button, checkbox } from "../lib/widgets.js";
+
+/** @typedef {import("../lib/api.js").Json} Json */
+/** @typedef {import("./workspace.js").Workspace} Workspace */
+/** @typedef {[any, string][]} Choices */
+
+const MOST_COLUMNS_SHOWN = 60;
+const { login } = await session;
+
+/** @type {Choices} */
+const HEADERS = [
+  [true, "Column names"],
+  [false, "Data"],
+];
+/** @type {Choices} */
+const SEPARATORS = [
+  [",", "Comma"],
+  [";", "Semicolon"],
+  ["\t", "Tab"],
+  ["|", "Bar"],
+  [" ", "White space"],
+];
+/** @type {Choices} */
+const MARKS = [
+  [".", "Point: 1.5"],
+  [",", "Comma: 1,5"],
+];
+
+/** @param {Workspace} workspace */
+export function tableHead(workspace) {
+  const { table, file, refusal, busy } = workspace;
+  const size = table && `${plural(table.rows, "row")}, ${plural(table.column_count, "column")}`;
+  const gaps = table?.rows_with_missing
+    ? `; gaps in ${plural(table.rows_with_missing, "row")}`
+    : "";
+  const doubts = new Set(table?.columns.map((/** @type {Json} */ { doubt }) => doubt));
+  const correctable = table ? table.format !== "arff" : refusal?.field?.startsWith("reading");
+  return [
+    h(
+      "div",
+      { class: "card-head" },
+      h("h2", { class: "table-name" }, table?.name ?? file?.name),
+      size && h("span", { class: "muted" }, size + gaps),
+      table?.editable && ownerActions(workspace, table),
+    ),
+    correctable && readingFields(workspace),
+    busy && h("div", { class: "notice info", role: "status" }, "Reading the file…"),
+    refusal && h("p", { class: "notice danger", role: "alert" }, refusal.message),
+    table?.notes.length > 0 &&
+      h(
+        "div",
+        { class: "stack table-notes" },
+        table?.notes.map((/** @type {string} */ note) =>
+          h("p", { class: `notice ${doubts.has(note) ? "warning" : ""}` }, note),
+        ),
+      ),
+  ];
+}
+
+/** @param {Workspace} workspace @param {Json} table */
+function ownerActions(workspace, table) {
+  const share = (/** @type {boolean} */ shared) => attempt(() => workspace.share(shared));
+  const remove = () => confirm(`Delete ${table.name} from the server?`) && workspace.remove();
+  return h(
+    "div",
+    { class: "row push" },
+    login && checkbox("Share with the class", table.shared, share),
+    button("Delete", remove, { icon: "trash", kind: "quiet small" }),
+  );
+}
+
+/** @param {Workspace} workspace */
+function readingFields(workspace) {
+  const { table, given, busy } = workspace;
+  /** @param {string} name @param {string} label @param {HTMLElement} input */
+  const field = (name, label, input) => {
+    input.id = uniqueId();
+    input.ariaInvalid = workspace.refusal?.field === `reading.${name}` ? "true" : null;
+    return h("div", { class: "field" }, h("label", { for: input.id }, label), input);
+  };
+  /** @param {string} name @param {string} label @param {Choices} choices */
+  const menu = (name, label, choices) => {
+    const guessed = (given[name] ?? null) === null;
+    const guess = guessed && choices.find(([value]) => value === table?.reading[name]);
+    /** @type {Choices} */
+    const all = [[null, guess ? `${guess[1]} (detected)` : "Detect"], ...choices];
+    const onchange = () =>
+      attempt(() => workspace.correct({ [name]: all[select.selectedIndex][0] }));
+    const options = all.map(([value, text]) =>
+      h("option", { selected: value === (given[name] ?? null) }, text),
+    );
+    const select = h("select", { onchange }, options);
+    return field(name, label, select);
+  };
+  const lines = h("input", {
+    type: "number",
+    min: 0,
+    value: given.skip_rows,
+    placeholder: table ? `${table.reading.skip_rows} (detected)` : "Detect",
+    onchange: () =>
+      attempt(() => workspace.correct({ skip_rows: lines.value ? lines.valueAsNumber : null })),
+  });
+  /** @type {Choices} */
+  const sheets = (table?.sheets ?? []).map((/** @type {string} */ name) => [name, name]);
+  return h(
+    "fieldset",
+    { class: "fields reading", disabled: busy, "aria-label": "How the file is read" },
+    sheets.length > 0 && menu("sheet", "Sheet", sheets),
+    menu("header", "First row", HEADERS),
+    !sheets.length && menu("separator", "Separator", SEPARATORS),
+    menu("decimal", "Decimal mark", MARKS),
+    field("skip_rows", "Lines above the table", lines),
+  );
+}
+
+/** @param {Json} table */
+export function firstRows(table) {
+  /** @type {Json[]} */
+  const columns = table.columns.slice(0, MOST_COLUMNS_SHOWN);
+  /** @param {number} index */
+  const align = (index) => (columns[index].type === "number" ? "number" : "");
+  const names = columns.map(({ name }, at) => h("th", { scope: "col", class: align(at) }, name));
+  const rows = table.preview.map((/** @type {(string | null)[]} */ row) =>
+    h(
+      "tr",
+      null,
+      columns.map((_, at) =>
+        h("td", { class: align(at) }, row[at] ?? h("span", { class: "badge" }, "gap")),
+      ),
+    ),
+  );
+  const more = table.columns.length - columns.length;
+  return [
+    h(
+      "div",
+      { class: "table-scroll", tabindex: 0, role: "group", "aria-label": "First rows" },
+      h(
+        "table",
+        { class: "table first-rows" },
+        h("thead", null, h("tr", null, names)),
+        h("tbody", null, rows),
+      ),
+    ),
+    more > 0 && h("p", { class: "small muted" }, `And ${plural(more, "more column")}.`),
+  ];
+}

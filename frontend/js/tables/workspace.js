@@ -1,0 +1,112 @@
+/** The table that the Tables page has open, and the calls that change it. */
+
+import { api, jobPath } from "../lib/api.js";
+import { Refusal } from "../lib/notices.js";
+
+/** @typedef {import("../lib/api.js").Json} Json */
+
+/** @param {string} id */
+const datasetPath = (id) => `datasets/${encodeURIComponent(id)}`;
+
+export class Workspace {
+  /** Every table that can be opened, in brief. @type {Json[]} */
+  tables = [];
+  /** @type {Json | null} */
+  table = null;
+  /** A file that the server has not been able to read yet. @type {File | null} */
+  file = null;
+  /** The reading settings that the user has chosen. @type {Json} */
+  given = {};
+  /** Why the last reading failed. @type {Refusal | null} */
+  refusal = null;
+  busy = false;
+  #run;
+  #onChange;
+
+  /** @param {import("../lib/train-run.js").TrainRun} run @param {() => void} onChange */
+  constructor(run, onChange) {
+    this.#run = run;
+    this.#onChange = onChange;
+  }
+
+  /** @param {string | undefined} id by default, the newest table */
+  async open(id) {
+    await this.#list();
+    const chosen = id ?? this.tables[0]?.id;
+    this.#adopt(chosen ? await api.get(datasetPath(chosen)) : null);
+    this.#onChange();
+  }
+
+  /** @param {File} file */
+  upload(file) {
+    if (this.busy) throw new Refusal("Another file is still being read. Wait for it to finish.");
+    this.#adopt(null);
+    this.file = file;
+    return this.correct({});
+  }
+
+  /** Read the file again with other settings. @param {Json} change */
+  async correct(change) {
+    // Another layout gives other columns, to which the chosen types would not apply.
+    const types = "types" in change || "decimal" in change ? this.given.types : {};
+    this.given = { ...this.given, ...change, types: { ...types, ...change.types } };
+    this.busy = true;
+    this.refusal = null;
+    this.#onChange();
+    const old = this.table;
+    try {
+      const table = await (old
+        ? api.post(`${datasetPath(old.id)}/reread`, this.given)
+        : this.#send());
+      // The old reading stays if a class or a kept run relies on it.
+      if (old?.editable && !old.shared) await this.#delete(old.id).catch(() => {});
+      await this.#list();
+      this.#adopt(table);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.refusal = error;
+      if (old && "types" in change) this.given = old.given;
+    } finally {
+      this.busy = false;
+      this.#onChange();
+    }
+  }
+
+  /** @param {boolean} shared */
+  async share(shared) {
+    this.table = await api.patch(datasetPath(this.table?.id), { shared });
+    this.#onChange();
+  }
+
+  async remove() {
+    await this.#delete(this.table?.id);
+    await this.open(undefined);
+  }
+
+  #send() {
+    const body = new FormData();
+    body.set("reading", JSON.stringify(this.given));
+    body.set("file", /** @type {File} */ (this.file));
+    return api.post("datasets", body);
+  }
+
+  /** @param {string} id */
+  async #delete(id) {
+    const { job } = this.#run;
+    if (job?.scratch && job.editable && !job.shared && job.spec.data.dataset === id) {
+      await api.delete(jobPath(job.id));
+    }
+    await api.delete(datasetPath(id));
+  }
+
+  async #list() {
+    this.tables = (await api.get("datasets")).datasets;
+  }
+
+  /** @param {Json | null} table */
+  #adopt(table) {
+    this.table = table;
+    this.file = this.refusal = null;
+    this.given = table?.given ?? {};
+  }
+}

@@ -1,0 +1,87 @@
+/** A training run's state and scores, for pages that train one network when asked. */
+
+import { fill, h, setText } from "../lib/dom.js";
+import { formatCount, formatNumber, formatPercent, nameOf } from "../lib/format.js";
+import { linkTo } from "../lib/link.js";
+import { button, stat } from "../lib/widgets.js";
+import { showRunNotices } from "../playground/run-notice.js";
+
+/** @typedef {import("../lib/api.js").Json} Json */
+/** @typedef {import("../lib/train-run.js").TrainRun} TrainRun */
+
+const PARTS = ["train", "validation", "test"];
+const SHORTEST_SECONDS = 1.5;
+
+/** A form's spec as an unsaved run that is slow enough to watch. @param {import("../lib/form.js").SpecForm} form */
+export function watchable(form) {
+  const { changes, start_paused, ...spec } = form.spec;
+  const pace = Math.max(10, Number(form.get("training.epochs")) / SHORTEST_SECONDS || 0);
+  return { ...spec, kind: "train", scratch: true, pace };
+}
+
+/** The button that starts a run. It waits for `launch`. @param {() => Promise<unknown>} launch */
+export function trainButton(launch) {
+  const train = button(
+    "Train",
+    () => {
+      train.disabled = true;
+      return launch().finally(() => {
+        train.disabled = false;
+      });
+    },
+    { icon: "play", kind: "primary" },
+  );
+  return train;
+}
+
+/** @param {TrainRun} run */
+export function runBar(run) {
+  const badge = h("span", { role: "status" });
+  const epoch = stat("Epoch");
+  const scores = h("div", { class: "row run-scores" });
+  const pause = button("Pause", () => run.pause(), { icon: "pause", kind: "small" });
+  const resume = button("Resume", () => run.resume(), { icon: "play", kind: "small" });
+  const keep = button("Keep", () => run.patch({ scratch: false }), {
+    icon: "keep",
+    kind: "small",
+    help: "This is a scratch run, which expires. Keep it on the Runs page.",
+  });
+  const open = h("a", { class: "button small", href: "./" }, "Open in the playground");
+  const notices = h("div", { class: "run-notices" });
+  const actions = h("div", { class: "row push" }, pause, resume, keep, open);
+  const row = h("div", { class: "row run-scores" }, badge, epoch.element, scores, actions);
+  const element = h("div", { class: "stack" }, row, notices);
+
+  const showScores = () => {
+    const metrics = run.metricsAt();
+    setText(
+      epoch.value,
+      `${formatCount(run.epoch)} / ${formatCount(run.job?.spec.training.epochs)}`,
+    );
+    fill(
+      scores,
+      PARTS.filter((part) => `${part}_cost` in metrics).map((part) =>
+        `${part}_mse` in metrics
+          ? stat(`${nameOf(part)} MSE`, formatNumber(metrics[`${part}_mse`])).element
+          : stat(`${nameOf(part)} accuracy`, formatPercent(metrics[`${part}_accuracy`])).element,
+      ),
+    );
+  };
+  const showJob = async () => {
+    const { job } = run;
+    element.hidden = !job;
+    if (!job) return;
+    badge.className = `badge ${job.status}`;
+    setText(badge, nameOf(job.status));
+    pause.hidden = !job.editable || !run.active;
+    resume.hidden = !job.editable || job.status !== "paused";
+    keep.hidden = !job.editable || !job.scratch;
+    showScores();
+    open.href = await linkTo("./", { job: job.id });
+  };
+  for (const event of ["job", "reset"]) run.on(event, showJob);
+  run.on("history", showScores);
+  showRunNotices(run, notices);
+  showJob();
+  return element;
+}
