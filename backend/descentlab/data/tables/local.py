@@ -1,20 +1,38 @@
-"""Specs that name a table by its path. For the command line alone: a server never calls this."""
+"""Tables on the caller's own machine, for scripts and the command. A server never calls this."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from descentlab.data.library import MemoryLibrary
+from descentlab.data.library import source_key
+from descentlab.data.samples import Samples
 from descentlab.data.tables.selection import table_samples
-from descentlab.spec.job import parse_job
+from descentlab.data.tables.table import Table
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import Reading, TableData
+from descentlab.spec.stored import Reading, StoredData, TableData
 
 LOCAL_ID = "local"
 
 
+@dataclass(frozen=True, eq=False)
+class TableLibrary:
+    """One table in memory, whichever of its columns a spec chooses."""
+
+    table: Table
+    _chosen: dict[str, Samples] = field(default_factory=dict)
+
+    def samples(self, data: StoredData) -> Samples:
+        if not isinstance(data, TableData):
+            raise Refusal("To use this table, set the source to `table`.", "data.source")
+        key = source_key(data)
+        if key not in self._chosen:
+            self._chosen[key] = table_samples(self.table, data.target, data.task, data.inputs)
+        return self._chosen[key]
+
+
 def with_local_table(
     spec: Any, folder: Path, table: Path | None = None
-) -> tuple[Any, MemoryLibrary | None]:
+) -> tuple[Any, TableLibrary | None]:
     """Read the table that `table`, or the spec's `data.path`, names.
 
     A path in the spec is relative to `folder`, and may also stand in place of `data.dataset`.
@@ -35,9 +53,5 @@ def with_local_table(
     spec = {**spec, "data": {"source": "table", **data, "dataset": LOCAL_ID}}
     if spec["data"]["source"] != "table":
         raise Refusal("To use a file, set the source to `table`, with a `target`.", "data.source")
-    chosen = parse_job(spec).data
-    assert isinstance(chosen, TableData)
-    rows = read_table(table or folder / Path(str(named)).expanduser(), reading)
-    library = MemoryLibrary()
-    library.add(chosen, table_samples(rows, chosen.target, chosen.task, chosen.inputs))
-    return spec, library
+    path = table or folder / Path(str(named)).expanduser()
+    return spec, TableLibrary(read_table(path, reading))
