@@ -99,7 +99,8 @@ class Architecture:
         return max(1, min(384 if self.length > 40_000 else 96, MOST_WORK // self.row_work))
 
     def new_work(self, rows: int) -> Array:
-        return padded_zeros(rows * self.row_work + self.spare_work, self.dtype)
+        turned_values = _stride(rows, self.dtype) * int(self.table["stride"].max())
+        return padded_zeros(rows * self.row_work + max(self.spare_work, turned_values), self.dtype)
 
 
 def _place(table: Array, names: tuple[str, ...], lengths: list[Array]) -> int:

@@ -13,19 +13,14 @@ product appears transposed. Layer 0 is the input.
 from typing import Any
 
 from descentlab.engine.activations import apply_activation
-from descentlab.engine.layers import (
-    Net,
-    parameters_of,
-    settings_of,
-    transposed_weights_of,
-    values_of,
-)
+from descentlab.engine.layers import Net, parameters_of, settings_of, spare_of, values_of
 from descentlab.engine.normalisation import normalise, through_normalisation
 from descentlab.engine.randomness import drop_units
 from descentlab.engine.simd.blocks import multiply, sum_rows
 from descentlab.engine.simd.compiler import compiled
-from descentlab.engine.simd.matrix import in_one_row, transposed
-from descentlab.engine.simd.products import product, product_with_transpose
+from descentlab.engine.simd.matrix import in_one_row
+from descentlab.engine.simd.products import product, times_transpose, transpose_times
+from descentlab.engine.simd.tiles import Target
 
 
 @compiled
@@ -36,8 +31,9 @@ def forward(net: Net, training: bool, key: Any, first_row: int) -> None:
     for index in range(1, net.depth + 1):
         settings, own = settings_of(net, index), parameters_of(net, index, net.parameters)
         below, layer = values_of(net, index - 1), values_of(net, index)
+        s, beta = settings.weight_scale, settings.bias_scale
 
-        product(layer.z, below.a, own.weight, settings.weight_scale, own.bias, settings.bias_scale)
+        product(Target(layer.z, s, own.bias, beta), below.a, own.weight)  # z = s W a + β b
         if index == net.depth:
             break
         if settings.norm:
@@ -54,15 +50,12 @@ def backward(net: Net) -> None:
     lowest = 0 if settings_of(net, 0).norm else 1
     for index in range(net.depth - 1, lowest - 1, -1):
         layer, above = values_of(net, index), values_of(net, index + 1)
+        s = settings_of(net, index + 1).weight_scale
         weight = parameters_of(net, index + 1, net.parameters).weight
-        scale, spare = (
-            settings_of(net, index + 1).weight_scale,
-            transposed_weights_of(net, index + 1),
-        )
 
-        product_with_transpose(layer.delta, above.delta, weight, scale, spare)
+        times_transpose(layer.delta, s, above.delta, weight, spare_of(net))  # s Wᵀ δ
         if index > 0:
-            multiply(layer.delta, layer.slope)
+            multiply(layer.delta, layer.slope)  # ⊙ σ′(z)
         if settings_of(net, index).norm:
             through_normalisation(layer, parameters_of(net, index, net.parameters))
 
@@ -72,18 +65,12 @@ def add_gradient(net: Net, flat: Any, scale: float, keep: float, keep_weights: f
     """Equations (3) and (4), summed over the rows: flat = scale · gradient + keep · flat."""
     for index in range(net.depth + 1):
         settings, out = settings_of(net, index), parameters_of(net, index, flat)
-        layer = values_of(net, index)
+        layer, s, beta = values_of(net, index), settings.weight_scale, settings.bias_scale
+
         if index > 0:
-            inputs = transposed(values_of(net, index - 1).a)
-            sum_rows(out.bias, layer.delta, None, scale * settings.bias_scale, keep)
-            product(
-                out.weight,
-                inputs,
-                layer.delta,
-                scale * settings.weight_scale,
-                out.weight,
-                keep_weights,
-            )
+            sum_rows(out.bias, layer.delta, None, scale * beta, keep)  # β δ
+            weight = Target(out.weight, scale * s, out.weight, keep_weights)
+            transpose_times(weight, values_of(net, index - 1).a, layer.delta, spare_of(net))  # s δ aᵀ
         if settings.norm:
             sum_rows(out.shift, layer.shift_delta, None, scale, keep)
             sum_rows(out.gain, layer.shift_delta, layer.normal, scale, keep)

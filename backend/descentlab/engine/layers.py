@@ -95,8 +95,7 @@ def targets_of(net: Net) -> Matrix:
 
 
 @inlined
-def transposed_weights_of(net: Net, index: int) -> Matrix:
-    """Spare room in the shape of a layer's transposed weights."""
-    below, targets = settings_of(net, index - 1), targets_of(net)
-    start = net.capacity * targets.row_step
-    return _matrix(targets.data, start, settings_of(net, index).units, below.units, below.stride)
+def spare_of(net: Net) -> Any:
+    """Room for a transposed copy of any layer's weights or values."""
+    targets = targets_of(net)
+    return offset(targets.data, net.capacity * targets.row_step)

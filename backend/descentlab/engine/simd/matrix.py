@@ -100,6 +100,13 @@ def loader(count: int) -> Any:
 load = loader(1)
 
 
+@primitive(lambda like, *_: like)
+def load_like(_context: Any, builder: Any, _call: Any, like: Any, *place: Any) -> Any:
+    """load_like(vector, matrix, row, column) loads as many lanes as `vector` has."""
+    matrix, row, column = place
+    return builder.load(_run(builder, matrix, row, column, like.type), align=1)
+
+
 @primitive(lambda *_: types.none)
 def store(context: Any, builder: Any, _call: Any, *arguments: Any) -> Any:
     """store(matrix, row, column, vector)"""
