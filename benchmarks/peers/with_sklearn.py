@@ -26,7 +26,11 @@ def prepare(work: Work) -> Train | None:
     ):
         return None
     # Class indices choose a softmax, and a matrix of 0 and 1 chooses sigmoids.
-    y = work.setup.data.train.y if objective == Objective.SOFTMAX_CROSS_ENTROPY else work.y.squeeze()
+    y = (
+        work.setup.data.train.y
+        if objective == Objective.SOFTMAX_CROSS_ENTROPY
+        else work.y.squeeze()
+    )
 
     def train() -> Callable[[], dict[str, Any]]:
         perceptron = (MLPRegressor if is_regression else MLPClassifier)(

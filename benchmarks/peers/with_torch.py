@@ -24,7 +24,9 @@ ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
 }
 COSTS: dict[Objective, Callable[[Any, Any], Any]] = {
     Objective.QUADRATIC: lambda z, y: functional.mse_loss(z, y) * (z.shape[1] / 2),
-    Objective.SIGMOID_QUADRATIC: lambda z, y: functional.mse_loss(z.sigmoid(), y) * (z.shape[1] / 2),
+    Objective.SIGMOID_QUADRATIC: lambda z, y: (
+        functional.mse_loss(z.sigmoid(), y) * (z.shape[1] / 2)
+    ),
     Objective.BINARY_CROSS_ENTROPY: lambda z, y: (
         functional.binary_cross_entropy_with_logits(z, y) * z.shape[1]
     ),

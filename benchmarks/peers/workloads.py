@@ -27,7 +27,12 @@ def playground() -> Iterator[Work]:
                 optimizer,
                 data={"source": "circles", "samples": 500, "test_fraction": 0},
                 model={"hidden": hidden},
-                training={"optimizer": optimizer, "learning_rate": rate, "batch_size": 10, "epochs": 50},
+                training={
+                    "optimizer": optimizer,
+                    "learning_rate": rate,
+                    "batch_size": 10,
+                    "epochs": 50,
+                },
             )
 
 

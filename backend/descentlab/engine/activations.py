@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from descentlab.engine.architecture import padded_zeros
 from descentlab.engine.codes import Activation
-from descentlab.engine.simd.compiler import compiled, inlined, kernel
+from descentlab.engine.simd.compiler import compiled, expanded, inlined, kernel
 from descentlab.engine.simd.functions import exp, exponentials, log_erfc, sine_and_cosine
 from descentlab.engine.simd.matrix import Matrix, lanes, load, start_of, store
 from descentlab.engine.simd.vector import Vector, copysign, filled, fma, where
@@ -62,7 +62,7 @@ def linear(z: Vector) -> tuple[Vector, Vector]:
     return z, filled(z, 1)
 
 
-@inlined
+@expanded
 def _apply(function: Any, z: Matrix, a: Matrix, slope: Matrix) -> None:
     for column in range(0, z.columns, lanes(z)):
         value, derivative = function(load(z, 0, column))

@@ -80,8 +80,9 @@ class Architecture:
         room = [stride, has_a * stride, has_a * stride, stride, norm * stride, norm * stride]
         row_work = _place(table, VALUES, [*room, norm * _whole_vectors(1, dtype)]) + strides[-1]
         table["a"] = np.where(has_a, table["a"], table["z"])
-        first_backward = 0 if model.input_norm else 1
-        spare = (stride[:-1] * stride[1:])[first_backward:].max(initial=0)
+        # The first layer's weights are turned round only if δ goes below it, or they are a column.
+        turned = stride[:-1] * stride[1:]
+        spare = turned[0 if model.input_norm or sizes[1] == 1 else 1 :].max(initial=0)
         return cls(model, dtype, sizes, table, length, row_work, int(spare))
 
     @property
@@ -100,7 +101,8 @@ class Architecture:
 
     def new_work(self, rows: int) -> Array:
         turned_values = _stride(rows, self.dtype) * int(self.table["stride"].max())
-        return padded_zeros(rows * self.row_work + max(self.spare_work, turned_values), self.dtype)
+        spare = _whole_vectors(1, self.dtype) + max(self.spare_work, turned_values)
+        return padded_zeros(rows * self.row_work + spare, self.dtype)
 
 
 def _place(table: Array, names: tuple[str, ...], lengths: list[Array]) -> int:

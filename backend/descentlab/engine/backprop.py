@@ -31,9 +31,9 @@ def forward(net: Net, training: bool, key: Any, first_row: int) -> None:
     for index in range(1, net.depth + 1):
         settings, own = settings_of(net, index), parameters_of(net, index, net.parameters)
         below, layer = values_of(net, index - 1), values_of(net, index)
-        s, beta = settings.weight_scale, settings.bias_scale
+        s, beta, spare = settings.weight_scale, settings.bias_scale, spare_of(net)
 
-        product(Target(layer.z, s, own.bias, beta), below.a, own.weight)  # z = s W a + β b
+        product(Target(layer.z, s, own.bias, beta), below.a, own.weight, spare)  # s W a + β b
         if index == net.depth:
             break
         if settings.norm:
@@ -70,7 +70,9 @@ def add_gradient(net: Net, flat: Any, scale: float, keep: float, keep_weights: f
         if index > 0:
             sum_rows(out.bias, layer.delta, None, scale * beta, keep)  # β δ
             weight = Target(out.weight, scale * s, out.weight, keep_weights)
-            transpose_times(weight, values_of(net, index - 1).a, layer.delta, spare_of(net))  # s δ aᵀ
+            transpose_times(
+                weight, values_of(net, index - 1).a, layer.delta, spare_of(net)
+            )  # s δ aᵀ
         if settings.norm:
             sum_rows(out.shift, layer.shift_delta, None, scale, keep)
             sum_rows(out.gain, layer.shift_delta, layer.normal, scale, keep)

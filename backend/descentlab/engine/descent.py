@@ -3,12 +3,14 @@
 import math
 import time
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 import numpy as np
 
 from descentlab.engine import kernels
 from descentlab.engine.architecture import Array, padded_zeros
 from descentlab.engine.codes import Objective, Optimizer
+from descentlab.engine.crew import WORTH_SHARING, Crew, spare_cores
 from descentlab.engine.examples import Examples
 from descentlab.engine.network import Network
 from descentlab.engine.optimizers import FIRST_MOMENT
@@ -44,6 +46,12 @@ class Descent:
         self._memory = padded_zeros(3 * architecture.length, architecture.dtype).reshape(3, -1)
         self._no_logits = np.empty((0, 0), architecture.dtype)
         self._rows_per_call = max(1, WORK_PER_CALL // (architecture.length + 1000))
+        batch = self._capacity if training.batch_size == "full" else training.batch_size
+        self._descend, self._evaluate = kernels.descend, kernels.evaluate
+        if architecture.length * min(self._capacity, batch) > WORTH_SHARING and spare_cores():
+            crew = Crew(self._work[self._capacity * architecture.row_work :], spare_cores())
+            self._descend = partial(crew.call, kernels.descend)
+            self._evaluate = partial(crew.call, kernels.evaluate)
         self._state = np.zeros(1, kernels.STATE)
         self._set(seed=seed, objective=self._objective, capacity=self._capacity)
         self._optimizer = Optimizer.SGD
@@ -74,7 +82,7 @@ class Descent:
         while self.epoch < until:
             if self._optimizer is not self._wanted_optimizer:
                 self._switch_optimizer()
-            self.epoch = kernels.descend(
+            self.epoch = self._descend(
                 self._table,
                 self.network.parameters,
                 self._work,
@@ -96,7 +104,7 @@ class Descent:
     def score(self, part: str) -> tuple[float, float]:
         """The mean cost on a part, and its mean squared error or its accuracy."""
         examples = self._parts[part]
-        cost, correct = kernels.evaluate(
+        cost, correct = self._evaluate(
             self._table,
             self.network.parameters,
             self._work,

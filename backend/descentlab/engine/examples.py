@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from descentlab.engine.architecture import Architecture, Array
+from descentlab.engine.architecture import ALIGNMENT, Architecture, Array
 from descentlab.engine.layers import Net, targets_of, values_of
 from descentlab.engine.simd.compiler import compiled, inlined
 from descentlab.engine.simd.matrix import (
@@ -16,6 +16,7 @@ from descentlab.engine.simd.matrix import (
     load_some,
     offset,
     pointer_like,
+    prefetch,
     store,
 )
 from descentlab.engine.simd.vector import filled, lane_numbers, where
@@ -62,6 +63,10 @@ def fetch(net: Net, examples: Any, first: int, shuffled: bool) -> None:
         source = order[first + row] if shuffled else first + row
         if has_pixels:
             _copy_row(x, row, offset(pixels, source * x.columns), 1 / 255)
+            if shuffled:  # images are too many for the cache, so send for the next block's now
+                coming = order[min(first + row + net.rows, examples.count - 1)] * x.columns
+                for line in range(0, x.columns + ALIGNMENT, ALIGNMENT):
+                    prefetch(offset(pixels, coming + line))
         else:
             _copy_row(x, row, offset(numbers, source * x.columns), 1.0)
         if has_labels:

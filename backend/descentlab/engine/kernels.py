@@ -12,7 +12,7 @@ from descentlab.engine.examples import fetch
 from descentlab.engine.layers import Net, net_of, targets_of, values_of
 from descentlab.engine.optimizers import take_step
 from descentlab.engine.randomness import epoch_key, shuffle_rows
-from descentlab.engine.simd.compiler import inlined, kernel
+from descentlab.engine.simd.compiler import expanded, kernel
 from descentlab.engine.simd.denormals import flush_denormals, restore_mode
 from descentlab.engine.simd.matrix import Matrix, at, index_pointer, lanes, load, start_of, store
 from descentlab.engine.simd.vector import filled, total
@@ -78,7 +78,7 @@ def descend(
     return int(state.epoch)
 
 
-@inlined
+@expanded
 def _forward_in_order(net: Net, data: Any, first: int) -> None:
     fetch(net, data, first, False)
     forward(net, False, np.uint64(0), 0)

@@ -46,6 +46,7 @@ def warm_up(dtype: str = "float32") -> None:
 
     from descentlab.engine.architecture import Architecture
     from descentlab.engine.codes import Objective
+    from descentlab.engine.crew import assist
     from descentlab.engine.descent import Descent
     from descentlab.engine.network import Network
     from descentlab.spec.model import Model
@@ -58,5 +59,6 @@ def warm_up(dtype: str = "float32") -> None:
     descent.score("train")
     descent.settle()
     network.trace(x)
+    assist(np.zeros(16, dtype))
     if dtype == "float32":
         _marker().touch()

@@ -18,7 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _internal(function: F, **options: bool) -> F:
+def _internal(function: F, **options: object) -> F:
     dispatcher = numba.njit(function, no_cpython_wrapper=True, **options, **_OPTIONS)
     # Numba would otherwise compile the function anew for each constant that it is called with.
     template_for = dispatcher.get_call_template
@@ -36,6 +36,11 @@ def compiled(function: F) -> F:
 def inlined(function: F) -> F:
     """A small compiled function that always melts into its caller."""
     return _internal(function, forceinline=True)
+
+
+def expanded(function: F) -> F:
+    """A thin wrapper round much code. Compiled on its own, it would compile all that again."""
+    return _internal(function, inline="always")
 
 
 def kernel(function: F) -> F:

@@ -115,6 +115,17 @@ def store(context: Any, builder: Any, _call: Any, *arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
+@primitive(lambda _pointer: types.none)
+def prefetch(context: Any, builder: Any, _call: Any, pointer: Any) -> Any:
+    """Start bringing memory into the cache. Any address is harmless."""
+    values = [builder.bitcast(pointer, cgutils.voidptr_t), INT32(0), INT32(3), INT32(1)]
+    function_type = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0"), values
+    )
+    return context.get_dummy_value()
+
+
 @primitive(lambda like, _pointer, _count: _vector_of(like))
 def load_some(context: Any, builder: Any, call: Any, _like: Any, pointer: Any, count: Any) -> Any:
     """Up to `count` numbers or bytes from memory with no padding. The other lanes are zero."""

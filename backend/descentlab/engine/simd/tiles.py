@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 from llvmlite import binding
 
-from descentlab.engine.simd.compiler import compiled, inlined
-from descentlab.engine.simd.matrix import Matrix, at, lanes, load_like, loader, store
+from descentlab.engine.simd.compiler import compiled, expanded, inlined
+from descentlab.engine.simd.matrix import Matrix, at, lanes, load_like, loader, offset, store
 from descentlab.engine.simd.vector import Vector, filled, fma
 
 _FEATURES = os.environ.get("NUMBA_CPU_FEATURES", binding.get_host_cpu_features().flatten())
 # There are registers for six rows of four vectors with AVX-512, and of one vector without.
 WIDEST_TILE = 4 if "+avx512f" in _FEATURES else 1
 TILE_ROWS = 6
+DEPTH = 1024  # so many rows of the right factor's panel stay in the second-level cache
 
 
 class Target(NamedTuple):
@@ -74,12 +75,11 @@ def _panel_of(vectors: int) -> Callable[[Target, Matrix, Matrix, int], None]:
     return panel
 
 
-_panel_1, _panel_2, _panel_4 = map(_panel_of, (1, 2, 4))
+narrow_panel, _panel_2, _panel_4 = map(_panel_of, (1, 2, 4))
 
 
-@inlined
-def dense_product(target: Target, a: Matrix, b: Matrix, column: int, end: int) -> None:
-    """The result's columns from `column` up to `end`."""
+@expanded
+def _panels(target: Target, a: Matrix, b: Matrix, column: int, end: int) -> None:
     while column < end:
         vectors = min((end - column + lanes(b) - 1) // lanes(b), WIDEST_TILE)
         if vectors == 4:
@@ -88,5 +88,24 @@ def dense_product(target: Target, a: Matrix, b: Matrix, column: int, end: int) -
             vectors = 2
             _panel_2(target, a, b, column)
         else:
-            _panel_1(target, a, b, column)
+            narrow_panel(target, a, b, column)
         column += vectors * lanes(b)
+
+
+@inlined
+def added_to(target: Target) -> Target:
+    """The target for the rest of a sum whose first part is finished."""
+    return Target(target.out, target.scale, target.out, 1.0)
+
+
+@expanded
+def dense_product(target: Target, a: Matrix, b: Matrix, column: int, end: int) -> None:
+    """The result's columns from `column` up to `end`."""
+    for first in range(0, a.columns, DEPTH):
+        depth = min(DEPTH, a.columns - first)
+        left = Matrix(
+            offset(a.data, first * a.column_step), a.rows, depth, a.row_step, a.column_step
+        )
+        right = Matrix(offset(b.data, first * b.row_step), depth, b.columns, b.row_step, 1)
+        _panels(target, left, right, column, end)
+        target = added_to(target)
