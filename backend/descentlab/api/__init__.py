@@ -1,0 +1,1 @@
+"""The Python interface: jobs on arrays, data frames and files, with no server."""

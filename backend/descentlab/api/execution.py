@@ -1,0 +1,138 @@
+"""Carry out a job in this process, from its spec to all that is kept of it."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+
+import orjson
+
+from descentlab.api.local_job import LocalJob
+from descentlab.api.progress import Bar, score_note
+from descentlab.api.supervision import Control, supervised
+from descentlab.data.folder import FolderLibrary
+from descentlab.data.mnist import install
+from descentlab.engine import warmup
+from descentlab.experiments.history import History
+from descentlab.experiments.resolve import Setup, resolve
+from descentlab.experiments.results import stamped, study_summary
+from descentlab.experiments.study import Cell, Json
+from descentlab.exports.saved import Saved
+from descentlab.jobs.wire import to_json
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.train import TrainSpec
+
+_SLICE_SECONDS = 0.05
+_STOP_SECONDS = 0.05  # between looks at whether to stop
+
+
+@dataclass(frozen=True)
+class Cores:
+    """Where a study's cells run: by default, on every core of this machine."""
+
+    workers: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and not (isinstance(self.workers, int) and self.workers > 0):
+            raise Refusal("Give a number of cores, 1 or more, or None for all.", "workers")
+
+
+def execute(job: LocalJob, bar: Bar, cores: Cores) -> tuple[Saved, bool]:
+    """The outcome, and whether Ctrl-C cut it short."""
+    try:
+        _fetch_mnist(job, bar)
+        if isinstance(job.spec, TrainSpec):
+            work = partial(_train, job, resolve(job.spec, job.library), cores)
+        else:
+            job = replace(job, spec=job.study.resolve(job.spec, job.library))
+            work = partial(_study, job, cores)
+        if not job.custom and not warmup.is_compiled():
+            bar.show(0, "compiling the engine, on first use only", at_once=True)
+            warmup.warm_up()
+        return supervised(work, bar)
+    finally:
+        bar.close()
+
+
+def _fetch_mnist(job: LocalJob, bar: Bar) -> None:
+    if job.spec.data.source == "mnist" and isinstance(job.library, FolderLibrary):
+        install.download(
+            job.library.mnist_folder, lambda share: bar.show(share, "downloading MNIST")
+        )
+
+
+def _train(job: LocalJob, setup: Setup, cores: Cores, control: Control) -> Saved:
+    from descentlab.experiments.run import Run
+    from descentlab.experiments.trainer import engine_trainer
+    from descentlab.exports.models import saved_run
+
+    epochs = setup.spec.training.epochs
+    with job.like_a_worker() if cores.workers == 1 else nullcontext():
+        run = Run(setup, make_trainer=job.custom or engine_trainer)
+        pieces = [run.advance(0)]
+        while run.status == "running" and not control.stopping:
+            pieces.append(run.advance(seconds=_SLICE_SECONDS))
+            control.share = run.epoch / max(epochs, 1)
+            control.note = f"epoch {run.epoch:,}/{epochs:,}  {score_note(run.metrics)}"
+    if run.status == "done":
+        control.share = 1
+    status = "cancelled" if run.status == "running" else run.status
+    body = {**_as_sent(run.summary() | job.marks), "history": History.join(pieces).columns}
+    return saved_run(run, stamped("train", setup.spec.seed, status, body))
+
+
+def _study(job: LocalJob, cores: Cores, control: Control) -> Saved:
+    import asyncio
+
+    estimates = job.study.estimate(job.spec, job.library)
+    cells = sorted(asyncio.run(_cells(job, estimates, cores, control)), key=lambda cell: cell.index)
+    # The server summarises records that have been through JSON.
+    cells = [replace(cell, record=_as_sent(cell.record)) for cell in cells]
+    summary = _as_sent(study_summary(job.study, job.spec, cells, job.library) | job.marks)
+    status = "done" if len(cells) == len(estimates) else "cancelled"
+    body = {"cells": [cell.record for cell in cells], **summary}
+    arrays = {cell.index: cell.arrays for cell in cells if cell.arrays}
+    return Saved(job.spec, stamped(job.spec.kind, job.spec.seed, status, body), cell_arrays=arrays)
+
+
+async def _cells(
+    job: LocalJob, estimates: list[float], cores: Cores, control: Control
+) -> list[Cell]:
+    import asyncio
+
+    from descentlab.api.cells import cluster_runner, local_runner
+    from descentlab.jobs.cells import CellWork
+    from descentlab.jobs.machine import usable_cores
+
+    cells: list[Cell] = []
+    total = sum(estimates)
+
+    async def keep(cell: Cell) -> None:
+        cells.append(cell)
+        whole = len(cells) == len(estimates)
+        control.share = 1 if whole else control.share + estimates[cell.index] / total
+        control.note = f"{len(cells):,}/{len(estimates):,} cells"
+
+    control.note = f"0/{len(estimates):,} cells"
+    longest_first = sorted(range(len(estimates)), key=lambda index: -estimates[index])
+    work = CellWork("local", "", job.spec.model_dump_json().encode(), longest_first)
+    if cores.scheduler:
+        runner = cluster_runner(job, cores.scheduler)
+    else:
+        runner = local_runner(job, estimates, cores.workers or usable_cores())
+    running = asyncio.create_task(runner.run(work, keep))
+    try:
+        while not running.done() and not control.stopping:
+            await asyncio.wait([running], timeout=_STOP_SECONDS)
+        if running.cancel():
+            await asyncio.wait([running])
+        else:
+            running.result()
+    finally:
+        await runner.close()
+    return cells
+
+
+def _as_sent(value: Json) -> Json:
+    """As it would arrive from the server: plain, with None for a number that is not finite."""
+    return dict(orjson.loads(to_json(value)))

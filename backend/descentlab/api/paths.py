@@ -1,0 +1,87 @@
+"""Reading and writing the caller's files."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic_core import from_json
+
+from descentlab.experiments.study import Json
+from descentlab.exports.files import Export
+from descentlab.spec.refusal import Refusal
+
+AnyPath = str | os.PathLike[str]
+
+
+def export_for(path: Path, kind: str) -> Export:
+    """What a file's name asks for. With any other ending it gets the whole result."""
+    table: Export = "history.csv" if kind == "train" else "cells.csv"
+    by_suffix: dict[str, Export] = {".json": "result.json", ".csv": table, ".py": "predict.py"}
+    return by_suffix.get(path.suffix.lower(), "result.safetensors")
+
+
+def read_file(path: AnyPath) -> bytes:
+    with _explained("read", path):
+        return Path(path).expanduser().read_bytes()
+
+
+def read_settings(spec: AnyPath) -> Json:
+    """A spec from a JSON file, or else a preset by its name."""
+    path = Path(spec).expanduser()
+    if path.suffix or path.parent != Path() or path.is_file():
+        content = read_file(path)
+        try:
+            settings = from_json(content.removeprefix(b"\xef\xbb\xbf"))
+        except ValueError as error:
+            raise Refusal(f"{path} is not valid JSON: {error}.") from None
+        if not isinstance(settings, dict):
+            raise Refusal(f'{path} must hold a JSON object, such as {{"kind": "train"}}.')
+        return settings
+    from descentlab.experiments.presets import find_preset
+
+    return dict(find_preset(str(spec)).spec)
+
+
+def check_writable(path: Path) -> None:
+    """So that a mistake in a path shows before a long job, not after it."""
+    if path.is_dir():
+        raise Refusal(f"{path} is a folder. Name a file in it.")
+    if not _is_device(path):
+        with _explained("write", path), _draft_beside(path) as draft:
+            draft.touch()
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """An earlier file stays as it is unless the new one is written in full."""
+    with _explained("write", path):
+        if _is_device(path):
+            path.write_bytes(content)
+            return
+        with _draft_beside(path) as draft:
+            draft.write_bytes(content)
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            draft.replace(path.resolve())
+
+
+def _is_device(path: Path) -> bool:
+    return path.exists() and not path.is_file()
+
+
+@contextmanager
+def _draft_beside(path: Path) -> Iterator[Path]:
+    draft = path.resolve().with_name(f".descentlab-{secrets.token_hex(6)}")
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _explained(action: str, path: AnyPath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Refusal(f"Cannot {action} {path}: {error.strerror}.") from error

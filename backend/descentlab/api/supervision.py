@@ -1,0 +1,57 @@
+"""Work in a thread while the caller's own thread draws progress and waits for Ctrl-C.
+
+The work therefore stops at a point of its choosing, with a result that is whole as far as it
+goes. It can also run an event loop, which a notebook's thread has already.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from threading import Thread
+from typing import Any, TypeVar
+
+from descentlab.api.progress import Bar
+
+T = TypeVar("T")
+_REDRAW_SECONDS = 0.1
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a job. `result` holds what was finished, with the status `cancelled`."""
+
+    def __init__(self, result: Any) -> None:
+        super().__init__("What was finished is in this exception's `result`.")
+        self.result = result
+
+
+@dataclass
+class Control:
+    """The work writes `share` and `note`, and ends soon after it sees `stopping`."""
+
+    share: float = 0.0
+    note: str = ""
+    stopping: bool = False
+
+
+def supervised(work: Callable[[Control], T], bar: Bar) -> tuple[T, bool]:
+    """What `work` gives, and whether it was interrupted. A second Ctrl-C does not wait."""
+    control, outcome = Control(), Future[T]()
+
+    def settle() -> None:
+        try:
+            outcome.set_result(work(control))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    interrupted = False
+    try:
+        Thread(target=settle, daemon=True).start()
+        while wait([outcome], _REDRAW_SECONDS).not_done:
+            bar.show(control.share, control.note)
+    except KeyboardInterrupt:
+        interrupted = True
+    finally:
+        control.stopping = True
+    value = outcome.result()
+    bar.show(control.share, control.note)
+    return value, interrupted

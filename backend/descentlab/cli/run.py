@@ -1,0 +1,99 @@
+"""`descentlab run` carries out one job, with no server."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from descentlab.spec.refusal import Refusal
+
+if TYPE_CHECKING:
+    from descentlab.api.result import Result
+
+_INTERRUPTED = 130
+
+
+def _option(name: str, help: str, *flags: str, **options: Any) -> Any:
+    variable = f"DESCENTLAB_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", *flags, envvar=variable, help=help, **options)
+
+
+def run(
+    context: typer.Context,
+    spec: Annotated[str, typer.Argument(help="A spec's JSON file, or a preset's name.")],
+    out: Annotated[
+        list[Path] | None,
+        _option(
+            "out",
+            "A file to write: .json, .safetensors, .csv, .py (a NumPy script) or .html (the "
+            "figure). It may be repeated. Without it, JSON goes to a pipe.",
+            "-o",
+        ),
+    ] = None,
+    table: Annotated[Path | None, _option("table", "A table to use as the data.")] = None,
+    target: Annotated[str | None, _option("target", "The table's column to predict.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        _option("set", "A setting, such as training.epochs=500. It may be repeated."),
+    ] = None,
+    workers: Annotated[int | None, _option("workers", "Cores for a study.", min=1)] = None,
+    scheduler: Annotated[str | None, _option("scheduler", "A Dask scheduler for a study.")] = None,
+    data_dir: Annotated[Path | None, _option("data-dir", "Where MNIST and uploads are.")] = None,
+    quiet: Annotated[bool, _option("quiet", "Show no progress and no summary.", "-q")] = False,
+) -> None:
+    """Run a training job, a sweep or a kernel comparison, with no server."""
+    from descentlab.api.calls import carried_out
+    from descentlab.api.execution import Cores
+    from descentlab.api.local_job import LocalJob
+    from descentlab.api.paths import check_writable, export_for, read_settings
+    from descentlab.api.progress import Bar, NoBar
+    from descentlab.api.settings import merged
+    from descentlab.api.sources import source_of
+    from descentlab.api.supervision import Interrupted
+    from descentlab.exports.files import check_offered
+
+    overrides = dict(map(_setting, changes or ())) | ({"target": target} if target else {})
+    settings, common = merged(read_settings(spec), overrides), context.obj
+    source = source_of(settings, table, None, Path(spec).parent, data_dir or common.data_dir)
+    job = LocalJob(source.spec, source.library)
+    inputs = [Path(spec), table, Path(spec).parent / str(settings.get("data", {}).get("path"))]
+    for path in out or ():
+        check_offered(job.spec.kind, export_for(path, job.spec.kind))
+        check_writable(path)
+        if any(given and given.resolve() == path.resolve() for given in inputs):
+            raise Refusal(f"{path} is an input of this job. Choose another name.", "--out")
+    cores = Cores(workers or common.workers, scheduler or common.scheduler)
+    try:
+        result = carried_out(job, NoBar() if quiet else Bar(job.title, delay=0), cores)
+    except Interrupted as stop:
+        # Under another name, so that an earlier, whole result is not lost.
+        partial = [path.with_stem(f"{path.stem}.partial") for path in out or ()]
+        _hand_over(stop.result, partial, quiet)
+        raise typer.Exit(_INTERRUPTED) from None
+    _hand_over(result, out or [], quiet)
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    path, equals, value = text.partition("=")
+    if not equals:
+        raise Refusal(f"Write {text!r} as NAME=VALUE, such as training.epochs=500.", "--set")
+    try:
+        return path, json.loads(value)
+    except ValueError:
+        return path, value  # a word needs no quotes
+
+
+def _hand_over(result: "Result", paths: list[Path], quiet: bool) -> None:
+    lines = [repr(result), *(f"Wrote {result.save(path)}" for path in paths)]
+    if not paths and sys.stdout.isatty():
+        lines.append("To keep a result, add --out RESULT.json.")
+    elif not paths:
+        sys.stdout.buffer.write(result.export("result.json") + b"\n")
+    if not quiet:
+        print(*lines, sep="\n", file=sys.stderr)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(run)

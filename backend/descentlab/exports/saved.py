@@ -1,0 +1,135 @@
+"""All that is kept of a job, and the two forms that it can be loaded back from.
+
+These forms are released: a change that older code would misread needs a new `FORMAT`, and every
+earlier one must still load. Arrays are stored by meaning, never in the engine's layout.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import orjson
+import safetensors.numpy
+
+from descentlab.data.encoding import Encoding
+from descentlab.data.samples import Array
+from descentlab.experiments.study import Json
+from descentlab.exports.weights import check_weights, flattened, nested
+from descentlab.jobs.wire import to_json
+from descentlab.spec.job import JobSpec, parse_job
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.train import TrainSpec
+
+FORMAT = 1
+# It is a tensor of JSON bytes, because safetensors limits the size of its metadata.
+_DOCUMENT = "document"
+_BESIDE_THE_RESULT = ("format", "spec", "encoding", "weights")
+# They say how a server should treat a job, and would stall or expire a copy of it.
+_SERVER_LABELS = {"pace", "start_paused", "scratch"}
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    spec: JobSpec
+    result: Json  # as the server gives it, with a run's `history` as arrays
+    encoding: Encoding | None = None  # of a run
+    weights: Mapping[str, Array] = field(default_factory=dict)  # of a run's kept model
+    cell_arrays: Mapping[int, Mapping[str, Array]] = field(default_factory=dict)
+
+    @property
+    def is_custom(self) -> bool:
+        """Whether a PyTorch module stood in for the spec's `model`."""
+        return "custom_network" in self.result
+
+    @property
+    def settings(self) -> Json:
+        """The spec with every default spelt out, so that later defaults cannot change it."""
+        return self.spec.model_dump(mode="json", exclude=_SERVER_LABELS)
+
+    def to_safetensors(self) -> bytes:
+        document = self._document()
+        tensors = dict(self.weights)
+        tensors |= {f"history.{name}": a for name, a in document.pop("history", {}).items()}
+        for index, arrays in self.cell_arrays.items():
+            tensors |= {f"cells.{index}.{name}": array for name, array in arrays.items()}
+        if "history" in self.result:
+            document["history"] = list(self.result["history"])  # safetensors keeps no order
+        tensors[_DOCUMENT] = np.frombuffer(to_json(document), np.uint8)
+        about = {name: str(self.result[name]) for name in ("kind", "version", "seed")}
+        about |= {"descentlab_format": str(FORMAT), "data_hash": self.result["data"]["hash"]}
+        contiguous = {name: np.asarray(array, order="C") for name, array in tensors.items()}
+        return safetensors.numpy.save(contiguous, about)
+
+    def to_json(self) -> bytes:
+        """The server's result, with the spec and a run's model. Cells' curves are left out."""
+        document = self._document()
+        if self.weights:
+            document["weights"] = dict(self.weights) if self.is_custom else nested(self.weights)
+        return to_json(document)
+
+    def _document(self) -> Json:
+        encoding = {"encoding": self.encoding} if self.encoding else {}
+        return {"format": FORMAT, **self.result, "spec": self.settings, **encoding}
+
+
+def read_saved(content: bytes) -> Saved:
+    """The inverse of `to_safetensors` and of `to_json`."""
+    try:
+        return _from_json(content) if is_json(content) else _from_safetensors(content)
+    except Refusal:
+        raise
+    except (safetensors.SafetensorError, AttributeError, LookupError, TypeError, ValueError):
+        raise Refusal(
+            "This is not a result saved by Descent Lab, or it is cut short or damaged. "
+            "Save or export it again."
+        ) from None
+
+
+def is_json(content: bytes) -> bool:
+    """Safetensors starts with a length, whose upper bytes are zero."""
+    return b"\0" not in content[:8]
+
+
+def _from_safetensors(content: bytes) -> Saved:
+    tensors = safetensors.numpy.load(content)
+    document = _checked_format(orjson.loads(tensors.pop(_DOCUMENT).tobytes()))
+    if "history" in document:
+        document["history"] = {name: tensors.pop(f"history.{name}") for name in document["history"]}
+    cells: dict[int, dict[str, Array]] = {}
+    for key in [key for key in tensors if key.startswith("cells.")]:
+        _, index, name = key.split(".", 2)
+        cells.setdefault(int(index), {})[name] = tensors.pop(key)
+    return _assembled(document, tensors, cells)
+
+
+def _from_json(content: bytes) -> Saved:
+    document = _checked_format(orjson.loads(content))
+    if "history" in document:
+        document["history"] = {k: np.array(v, np.float64) for k, v in document["history"].items()}
+    dtype, given = document["spec"]["training"]["dtype"], document.get("weights", {})
+    named = given if "custom_network" in document or not given else flattened(given)
+    return _assembled(document, {name: np.array(v, dtype) for name, v in named.items()}, {})
+
+
+def _checked_format(document: Any) -> Json:
+    if document["format"] > FORMAT:
+        raise Refusal(
+            f"This file is from Descent Lab {document['version']}, whose format is newer. "
+            "Upgrade to load it."
+        )
+    return dict(document)
+
+
+def _assembled(
+    document: Json, weights: Mapping[str, Array], cells: Mapping[int, Mapping[str, Array]]
+) -> Saved:
+    spec = parse_job(document["spec"])
+    result = {name: value for name, value in document.items() if name not in _BESIDE_THE_RESULT}
+    if not isinstance(spec, TrainSpec):
+        return Saved(spec, result, cell_arrays=cells)
+    encoding = Encoding.model_validate(document["encoding"])
+    saved = Saved(spec, result, encoding, weights)
+    if not saved.is_custom:
+        check_weights(weights, spec, encoding)
+    return saved

@@ -1,0 +1,165 @@
+"""A trained network, exported from Descent Lab. It needs only NumPy.
+
+In Python, `predict(rows)` gives labels or numbers in your own units, and `probabilities(rows)`
+gives each class's. Rows are lists of inputs, dicts by column name, an array or a data frame.
+`python THIS_FILE rows.csv` prints a prediction for each row of a CSV file that has a header.
+"""
+
+import base64
+import csv
+import math
+import sys
+import unicodedata
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+_erf = np.vectorize(math.erf, otypes=[float])
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "sigmoid": lambda z: np.exp(-np.logaddexp(0, -z)),
+    "tanh": np.tanh,
+    "relu": lambda z: np.maximum(z, 0),
+    "leaky_relu": lambda z: np.maximum(z, 0.01 * z),
+    "gelu": lambda z: z * (1 + _erf(z / math.sqrt(2))) / 2,
+    "erf": _erf,
+    "sine": np.sin,
+    "linear": lambda z: z,
+}
+FEATURES: dict[str, Callable[[Array], Array]] = {
+    "x1": lambda x: x[:, 0],
+    "x2": lambda x: x[:, 1],
+    "x1^2": lambda x: x[:, 0] ** 2,
+    "x2^2": lambda x: x[:, 1] ** 2,
+    "x1*x2": lambda x: x[:, 0] * x[:, 1],
+    "sin(x1)": lambda x: np.sin(x[:, 0]),
+    "sin(x2)": lambda x: np.sin(x[:, 1]),
+}
+
+
+def predict(rows: Any) -> Array:
+    z = logits(rows)
+    if MODEL["classes"] is not None:
+        chosen = (z[:, 0] > 0).astype(int) if z.shape[1] == 1 else z.argmax(axis=1)
+        return np.asarray(np.array(MODEL["classes"])[chosen])
+    if scaling := MODEL["y_scaling"]:
+        z = z * scaling["std"] + scaling["mean"]
+    return z[:, 0] if z.shape[1] == 1 else z
+
+
+def probabilities(rows: Any) -> Array:
+    """A column for each of `MODEL["classes"]`."""
+    if MODEL["classes"] is None:
+        raise ValueError("This model is a regression, so it has no classes.")
+    z = logits(rows)
+    if MODEL["output"] == "softmax":
+        return np.asarray(np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True)))
+    a = ACTIVATIONS["sigmoid"](z)
+    return np.hstack([1 - a, a]) if z.shape[1] == 1 else a
+
+
+def logits(rows: Any) -> Array:
+    """The last layer's z, rows × outputs."""
+    a = _normalised(inputs(rows), MODEL["input_norm"])
+    for layer in MODEL["layers"]:
+        z = layer["weight_scale"] * a @ _array(*layer["weight"]).T
+        z += layer["bias_scale"] * _array(*layer["bias"])
+        a = ACTIVATIONS[layer["activation"]](_normalised(z, layer))
+    return a
+
+
+def inputs(rows: Any) -> Array:
+    """What the first layer sees: categories one-hot, gaps filled, features made, all scaled."""
+    x = _numbers(rows)
+    if np.isinf(x).any():
+        raise ValueError("Every input must be finite. Give None for a gap.")
+    if MODEL["pixels"]:
+        as_bytes = getattr(rows, "dtype", None) == np.uint8
+        x = np.where(as_bytes | (x.max(axis=1, keepdims=True, initial=0) > 1), x / 255, x)
+    elif MODEL["fill"]:
+        x = np.where(np.isnan(x), MODEL["fill"], x)
+    if MODEL["features"]:
+        x = np.column_stack([FEATURES[name](x) for name in MODEL["features"]])
+    if scaling := MODEL["x_scaling"]:
+        x = (x - scaling["mean"]) / scaling["std"]
+    return x
+
+
+def _normalised(z: Array, layer: Mapping[str, Any]) -> Array:
+    if "gain" not in layer:
+        return z
+    normal = (z - z.mean(axis=1, keepdims=True)) / np.sqrt(z.var(axis=1, keepdims=True) + 1e-5)
+    return np.asarray(_array(*layer["gain"]) * normal + _array(*layer["shift"]))
+
+
+@cache
+def _array(dtype: str, shape: tuple[int, ...], text: str) -> Array:
+    return np.frombuffer(base64.b64decode(text), dtype).reshape(shape).astype(np.float64)
+
+
+def _numbers(rows: Any) -> Array:
+    named = _by_name(rows)
+    if absent := [column["name"] for column in MODEL["columns"] if column["name"] not in named]:
+        raise ValueError(f"The rows have no {absent}. Give None for a gap.")
+    return np.hstack([_encoded(named[column["name"]], column) for column in MODEL["columns"]])
+
+
+def _by_name(rows: Any) -> dict[str, Any]:
+    names = [column["name"] for column in MODEL["columns"]]
+    if hasattr(rows, "columns"):
+        named = {_spelling(name): np.asarray(rows[name]) for name in rows.columns}
+        return named if named.keys() & set(names) else _by_name(np.asarray(rows))
+    if isinstance(rows, Mapping):
+        return {_spelling(name): np.atleast_1d(cells) for name, cells in rows.items()}
+    if all(isinstance(row, Mapping) for row in rows):
+        tidied = [{_spelling(name): cell for name, cell in row.items()} for row in rows]
+        given = [name for name in names if all(name in row for row in tidied)]
+        return {name: [row[name] for row in tidied] for name in given}
+    table = rows if isinstance(rows, np.ndarray) else np.array(rows, object)
+    one_row = table.ndim == 1 and len(names) > 1
+    table = table.reshape(1 if one_row else len(table), -1)
+    in_file = MODEL["source_columns"]
+    for layout in (names, [name for name in in_file if name not in MODEL["targets"]], in_file):
+        if len(layout) == table.shape[1]:
+            return dict(zip(layout, table.T, strict=True))
+    raise ValueError(f"Give each row as {len(names)} values, or as a dict: {names[:20]}")
+
+
+def _encoded(cells: Any, column: Mapping[str, Any]) -> Array:
+    if column["categories"] is None:
+        if not (isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf"):
+            cells = [np.nan if _is_gap(cell, "number") else float(cell) for cell in cells]
+        return np.asarray(cells, np.float64)[:, None]
+    words = [_spelling(category) for category in column["categories"]]
+    one_hot = np.full((len(cells), len(words)), np.nan)
+    for row, cell in enumerate(cells):
+        if (word := _spelling(cell)) in words:
+            one_hot[row] = [word == known for known in words]
+        elif not _is_gap(cell, "category"):
+            raise ValueError(f"{column['name']!r} has no category {word!r}. It has {words[:20]}.")
+    return one_hot
+
+
+def _is_gap(cell: Any, kind: str) -> bool:
+    return _spelling(cell) in MODEL["gaps"][kind]
+
+
+def _spelling(cell: Any) -> str:
+    if isinstance(cell, float | np.floating) and float(cell).is_integer():
+        cell = int(cell)
+    return "" if cell is None else " ".join(unicodedata.normalize("NFC", str(cell)).split())
+
+
+MODEL: dict[str, Any] = {}
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    with Path(sys.argv[1]).open(newline="", encoding="utf-8-sig") as file:
+        for prediction in predict(list(csv.DictReader(file))).tolist():
+            print(prediction)
