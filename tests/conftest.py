@@ -1,6 +1,7 @@
 """Real servers, for any test that needs one."""
 
 import os
+from contextlib import ExitStack
 
 import pytest
 
@@ -13,22 +14,23 @@ os.environ["DESCENTLAB_MNIST_MIRRORS"] = ""
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One server without a login, shared by all tests, so other tests' jobs are on it too."""
-    server = Server(tmp_path_factory.mktemp("shared"), workers=2)
-    yield server
-    server.stop()
-    assert "Traceback" not in server.log, server.log
+    with Server(tmp_path_factory.mktemp("shared"), workers=2) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def class_server(tmp_path_factory):
+    """The same with a login. It is its own owner's client, and `member()` gives others."""
+    with Server(tmp_path_factory.mktemp("class"), token="the-owners-token") as server:
+        yield server
 
 
 @pytest.fixture
 def start_server(tmp_path):
     """Starts private servers. Options are the command's; the data folder stays the same."""
-    started = []
+    with ExitStack() as started:
 
-    def start(data_dir=tmp_path / "data", **options):
-        started.append(Server(data_dir, **options))
-        return started[-1]
+        def start(data_dir=tmp_path / "data", **options):
+            return started.enter_context(Server(data_dir, **options))
 
-    yield start
-    for server in started:
-        server.stop()
-        assert "Traceback" not in server.log, server.log
+        yield start

@@ -4,13 +4,15 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 
 import httpx
 import psutil
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from descentlab.jobs.wire import from_binary
@@ -35,6 +37,15 @@ def is_alive(process):
         return False
 
 
+def cpu_seconds(processes):
+    """What those of the processes that still live have used."""
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            total += sum(process.cpu_times()[:2])
+    return total
+
+
 def receive(socket):
     """The stream's next message, decoded."""
     message = socket.recv(PATIENCE)
@@ -47,6 +58,14 @@ def receive_all(socket):
     while messages[-1].get("status") not in FINAL:
         messages.append(receive(socket))
     return messages
+
+
+def closing_code(socket):
+    """Read on until the server closes the stream."""
+    with suppress(ConnectionClosed):
+        while True:
+            receive(socket)
+    return socket.close_code
 
 
 class Client:
@@ -95,10 +114,10 @@ class Client:
         return connect(str(url), additional_headers=headers, proxy=None, open_timeout=PATIENCE)
 
 
-def command(data_dir, **options):
+def command(data_dir, opens_browser=False, **options):
     options = {"port": 0, "workers": 1, "data_dir": data_dir, **options}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    return [sys.executable, "-m", "descentlab", "--no-open", *flags]
+    return [sys.executable, "-m", "descentlab", *flags, *([] if opens_browser else ["--no-open"])]
 
 
 class Server(Client):
@@ -118,9 +137,22 @@ class Server(Client):
         self.token = printed[1] if printed else options.get("token")
         super().__init__(re.search(r"is at (\S+)/", self.log)[1], self.token)
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        assert "Traceback" not in self.log, self.log
+
     @property
     def log(self):
         return self._log.read_text()
+
+    @contextmanager
+    def store(self):
+        """Its SQLite file, for a test to look into or to damage."""
+        with closing(sqlite3.connect(self.data_dir / "store.sqlite", PATIENCE)) as db, db:
+            yield db
 
     def member(self):
         """A new member of the class. The server must have a login."""
@@ -130,8 +162,14 @@ class Server(Client):
         self._members.append(Client(self.url, token))
         return self._members[-1]
 
-    def workers(self):
-        return [child for child in psutil.Process(self.process.pid).children() if is_alive(child)]
+    def workers(self, role=None):
+        """Its worker processes: all, or the "live", "large", "cells" or "errands" ones."""
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.Error):
+                if is_alive(child) and (role is None or child.cmdline()[-1:] == [role]):
+                    found.append(child)
+        return found
 
     def stop(self, how=signal.SIGTERM):
         for client in (self, *self._members):

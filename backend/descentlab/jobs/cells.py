@@ -26,6 +26,8 @@ class CellRunner(Protocol):
     async def run(self, work: CellWork, finished: Finished) -> None:
         """Hand over each cell as it finishes. Cancelling this frees the cores."""
 
+    async def count_cores(self) -> int: ...
+
     async def close(self) -> None: ...
 
 
@@ -50,6 +52,9 @@ class LocalCells:
                     group.create_task(run_some())
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
+
+    async def count_cores(self) -> int:
+        return len(self.pool.workers)
 
     async def close(self) -> None:
         """The pool is closed with the other workers."""

@@ -32,8 +32,9 @@ _SECONDS_TO_ABANDON = 0.4
 class Worker:
     """Starts its process when it is first called, and again after the process has died."""
 
-    def __init__(self, folder: Path, *, background: bool) -> None:
+    def __init__(self, folder: Path, *, background: bool, role: str = "") -> None:
         self.folder = folder
+        self.role = role  # ends its command line, so that `ps` tells workers apart
         self.background = background
         self.last_used = time.monotonic()
         self._process: Process | None = None
@@ -99,7 +100,7 @@ class Worker:
 
     async def _start(self) -> Process:
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "descentlab.jobs.worker", self.folder),
+            *(sys.executable, "-P", "-m", "descentlab.jobs.worker", self.folder, self.role),
             stdin=PIPE,
             stdout=PIPE,
             limit=4 * MB,

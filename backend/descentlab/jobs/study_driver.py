@@ -69,9 +69,8 @@ class StudyDriver(Driver):
                 job.seconds_left = (time.monotonic() - began) * max(expected / achieved - 1, 0)
             self.wake_watchers()
 
-        self.show(
-            status=Status.RUNNING, seconds_left=expected / len(services.workers.cells.workers)
-        )
+        cores = await services.cells.count_cores()
+        self.show(status=Status.RUNNING, seconds_left=expected / cores)
         await services.cells.run(CellWork(job.id, job.person, job.spec_json, remaining), store)
         _, summary = await self._summarise(job.person)
         await services.db.write(jobs.put_document, job.id, "summary", summary)

@@ -27,13 +27,13 @@ class Workers:
     """Only live runs have normal priority, so nothing else can slow them."""
 
     def __init__(self, folder: Path, count: int, memory_bytes: int) -> None:
-        def group(size: int, *, background: bool = True) -> list[Worker]:
-            return [Worker(folder, background=background) for _ in range(size)]
+        def group(role: str, size: int) -> list[Worker]:
+            return [Worker(folder, background=role != "live", role=role) for _ in range(size)]
 
-        self.live = Lane(group(count, background=False), round_seconds=0.012)
-        self.large = Lane(group(count), round_seconds=0.1)
-        self.cells = Pool(group(count))
-        self.errands = Pool(group(max(count, 2)))
+        self.live = Lane(group("live", count), round_seconds=0.012)
+        self.large = Lane(group("large", count), round_seconds=0.1)
+        self.cells = Pool(group("cells", count))
+        self.errands = Pool(group("errands", max(count, 2)))
         self.compiled = asyncio.Event()
         self._memory_bytes = memory_bytes
         self._kept_warm = [*self.live.workers[:_WARM_LIVE_WORKERS], self.errands.workers[0]]

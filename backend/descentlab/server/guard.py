@@ -93,11 +93,12 @@ class Guard:
         return self._within_share if is_call and scope["caller"] else self.app
 
     def _require_own_origin(self, headers: Headers, is_call: bool) -> None:
-        origin, host = headers.get("origin"), headers.get("host")
+        host = headers.get("host")
         own = (None, self.public_origin, f"http://{host}", f"https://{host}")
+        referrer = "/".join(headers.get("referer", "").split("/")[:3]) or None
         # Another site may link to a page, but not reach a call through a link, image or script.
         foreign_site = headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if origin not in own or (is_call and foreign_site):
+        if headers.get("origin") not in own or (is_call and (foreign_site or referrer not in own)):
             raise Forbidden(f"Pages from another site cannot use this server. {_USE_PUBLIC_URL}")
 
 
@@ -107,9 +108,12 @@ def _require_direct_loopback(connection: HTTPConnection) -> None:
         host = urlsplit(f"//{headers.get('host', '')}").hostname
     except ValueError:
         host = None
-    # A bare nginx `proxy_pass` adds no header, and shows only by speaking HTTP/1.0.
-    forwarded = connection.scope.get("http_version") == "1.0" or any(
-        name.startswith(_PROXY_HEADERS) for name in headers
+    # Where nginx adds no header of its own, it shows by speaking HTTP/1.0 or, once it is set up
+    # for WebSockets, by asking to upgrade every request.
+    forwarded = (
+        any(name.startswith(_PROXY_HEADERS) for name in headers)
+        or connection.scope.get("http_version") == "1.0"
+        or (headers.get("connection", "").lower() == "upgrade" and "upgrade" not in headers)
     )
     if forwarded or not is_loopback(host):
         raise Forbidden(

@@ -6,6 +6,7 @@ import gc
 import logging
 import signal
 import socket
+import sys
 import threading
 import webbrowser
 from contextlib import closing
@@ -23,12 +24,24 @@ from descentlab.server.settings import Settings
 from descentlab.spec.refusal import Refusal
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
+_OPEN_FILES = 10_000
 
 
 def serve(settings: Settings) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    _allow_many_connections()
     with closing(Database(settings.data_dir)) as db, _listen(settings) as listener:
         asyncio.run(_serve(settings, db, listener))
+
+
+def _allow_many_connections() -> None:
+    """A class needs more than the 256 or 1,024 open files that a shell allows by default."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _listen(settings: Settings) -> socket.socket:

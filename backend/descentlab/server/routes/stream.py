@@ -17,6 +17,8 @@ from descentlab.spec.base import Spec
 
 router = APIRouter(prefix="/api/jobs")
 
+_STALLED_SECONDS = 60
+
 
 class _Options(Spec):
     """The one message that a reader may send."""
@@ -35,7 +37,12 @@ async def stream(
     format: Literal["json", "binary"] = "binary",
 ) -> None:
     async def send(message: str | bytes) -> None:
-        await socket.send({"type": "websocket.send", _kind(message): message})
+        try:
+            # A reader that has stopped for good must not keep its scratch job training.
+            async with asyncio.timeout(_STALLED_SECONDS):
+                await socket.send({"type": "websocket.send", _kind(message): message})
+        except (RuntimeError, TimeoutError):  # the former once uvicorn has closed the socket
+            raise WebSocketDisconnect from None
 
     await socket.accept()
     try:
