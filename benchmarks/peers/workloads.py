@@ -66,7 +66,7 @@ def drawn(seed: int, count: int = 20) -> Iterator[Work]:
         return options[rng.integers(len(options))]
 
     def spread(low: int, high: int) -> int:
-        return round(low * (high / low) ** rng.random())
+        return round(float(low * (high / low) ** rng.random()))
 
     for _ in range(count):
         cost = pick("quadratic", "binary_cross_entropy", "softmax_cross_entropy")

@@ -1,13 +1,13 @@
 """Each method of multiplying, reached through networks whose shapes choose it."""
 
 import os
+import platform
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from descentlab.engine import descent as descent_module
 from descentlab.engine.architecture import Architecture
 from descentlab.engine.codes import Objective
 from descentlab.engine.descent import Descent
@@ -47,7 +47,7 @@ def test_helper_threads_change_no_bit(monkeypatch):
     monkeypatch.setattr("descentlab.engine.crew.REST_SECONDS", 0)
 
     def trained(helpers):
-        monkeypatch.setattr(descent_module, "spare_cores", lambda: helpers)
+        monkeypatch.setattr("descentlab.engine.crew.spare_cores", lambda: helpers)
         network, x, y = problem(20, [600, 600], 3, 300, "float32")
         training = Training(batch_size="full", dropout=0.1)
         descent = Descent(network, Objective.QUADRATIC, training, 0, {"train": (x, y)})
@@ -57,7 +57,7 @@ def test_helper_threads_change_no_bit(monkeypatch):
     assert trained(0) == trained(1) == trained(3)
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="It names an x86 processor")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="It names an x86 processor")
 def test_the_engine_is_right_without_avx512():
     haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+popcnt"}
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "oracle and float32"]

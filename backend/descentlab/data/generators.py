@@ -30,12 +30,12 @@ def _circles(data: GeneratedData, labels: Array, rng: Generator) -> Array:
 def _xor(data: GeneratedData, labels: Array, rng: Generator) -> Array:
     side = rng.choice([-1.0, 1.0], len(labels))
     signs = np.column_stack([side, np.where(labels == 1, -side, side)])
-    return signs * rng.uniform(0.3, RADIUS, signs.shape)
+    return np.asarray(signs * rng.uniform(0.3, RADIUS, signs.shape))
 
 
 def _moons(data: GeneratedData, labels: Array, rng: Generator) -> Array:
     arc = _polar(rng.uniform(2.9, 3.5, len(labels)), rng.uniform(0, np.pi, len(labels)))
-    return np.where(labels[:, None] == 0, 1, -1) * (arc - [1.6, 0.8])
+    return np.asarray(np.where(labels[:, None] == 0, 1, -1) * (arc - [1.6, 0.8]))
 
 
 def _blobs(data: GeneratedData, labels: Array, rng: Generator) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -85,6 +86,11 @@ class Architecture:
         spare = turned[0 if model.input_norm or sizes[1] == 1 else 1 :].max(initial=0)
         return cls(model, dtype, sizes, table, length, row_work, int(spare))
 
+    @cached_property
+    def places(self) -> list[dict[str, Any]]:
+        """The table's records, in a form that Python reads quickly."""
+        return [dict(zip(LAYER.names or (), layer, strict=True)) for layer in self.table.tolist()]
+
     @property
     def inputs(self) -> int:
         return self.sizes[0]
@@ -100,7 +106,7 @@ class Architecture:
         return max(1, min(384 if self.length > 40_000 else 96, MOST_WORK // self.row_work))
 
     def new_work(self, rows: int) -> Array:
-        turned_values = _stride(rows, self.dtype) * int(self.table["stride"].max())
+        turned_values = _stride(rows, self.dtype) * max(layer["stride"] for layer in self.places)
         spare = _whole_vectors(1, self.dtype) + max(self.spare_work, turned_values)
         return padded_zeros(rows * self.row_work + spare, self.dtype)
 

@@ -10,7 +10,7 @@ import numpy as np
 from descentlab.engine import kernels
 from descentlab.engine.architecture import Array, padded_zeros
 from descentlab.engine.codes import Objective, Optimizer
-from descentlab.engine.crew import WORTH_SHARING, Crew, spare_cores
+from descentlab.engine.crew import WORTH_SHARING, Crew
 from descentlab.engine.examples import Examples
 from descentlab.engine.network import Network
 from descentlab.engine.optimizers import FIRST_MOMENT
@@ -48,8 +48,8 @@ class Descent:
         self._rows_per_call = max(1, WORK_PER_CALL // (architecture.length + 1000))
         batch = self._capacity if training.batch_size == "full" else training.batch_size
         self._descend, self._evaluate = kernels.descend, kernels.evaluate
-        if architecture.length * min(self._capacity, batch) > WORTH_SHARING and spare_cores():
-            crew = Crew(self._work[self._capacity * architecture.row_work :], spare_cores())
+        if architecture.length * min(self._capacity, batch) > WORTH_SHARING:
+            crew = Crew(self._work[self._capacity * architecture.row_work :])
             self._descend = partial(crew.call, kernels.descend)
             self._evaluate = partial(crew.call, kernels.evaluate)
         self._state = np.zeros(1, kernels.STATE)

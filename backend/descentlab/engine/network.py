@@ -90,18 +90,17 @@ class Network:
 
     @cached_property
     def input_norm(self) -> Norm | None:
-        return self._norm(self.architecture.table[0])
+        return self._norm(self.architecture.places[0])
 
     @cached_property
     def layers(self) -> list[LayerParameters]:
         """The hidden layers, then the output layer."""
         layers = []
-        for layer, inputs in zip(
-            self.architecture.table[1:], self.architecture.sizes, strict=False
-        ):
+        architecture = self.architecture
+        for layer, inputs in zip(architecture.places[1:], architecture.sizes, strict=False):
             gain, shift = self._norm(layer) or (None, None)
             weight = _view(self.parameters, layer["weight"], inputs, layer).T
-            scales = float(layer["weight_scale"]), float(layer["bias_scale"])
+            scales = layer["weight_scale"], layer["bias_scale"]
             layers.append(
                 LayerParameters(weight, self._vector(layer, "bias"), gain, shift, *scales)
             )
@@ -118,7 +117,7 @@ class Network:
         return sum(array.size for array in self._arrays())
 
     def flat(self) -> Array:
-        """Every parameter: the input's gain and shift, then each layer's in the order of `layers`."""
+        """Every parameter: the input's gain and shift, then each of `layers` in turn."""
         return np.concatenate([array.ravel() for array in self._arrays()])
 
     def set_flat(self, values: Array) -> None:
@@ -208,7 +207,7 @@ class Network:
         )
 
     def _traces(self, rows: int) -> tuple[Array, list[LayerTrace]]:
-        work, table = self.architecture.new_work(rows), self.architecture.table
+        work, table = self.architecture.new_work(rows), self.architecture.places
 
         def trace(layer: Any, hidden: bool) -> LayerTrace:
             def view(name: str) -> Array:

@@ -1,6 +1,8 @@
 """A frame: one epoch of a run as a page draws it, in under 256 KB."""
 
 import math
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -93,25 +95,32 @@ def unit_heatmaps(model: Model, grid: Grid) -> list[dict[str, Any] | None]:
     for size in network.architecture.sizes:
         wanted.append(size <= min(MOST_LAYER_HEATMAPS, left))
         left -= size * wanted[-1]
-    if network.architecture.length * UNIT_SIDE**2 > MOST_WORK:
+    if not any(wanted) or network.architecture.length * UNIT_SIDE**2 > MOST_WORK:
         return [None] * len(wanted)
     *inner, last = (layer.a for layer in network.trace(grid.inputs(UNIT_SIDE)))
     layers = [*inner, outputs_of(last, model.objective)]
-    return [_heatmaps(a, grid) if want else None for a, want in zip(layers, wanted, strict=True)]
+    heatmaps = _heatmaps([a for a, want in zip(layers, wanted, strict=True) if want], grid)
+    return [next(heatmaps) if want else None for want in wanted]
 
 
-def _heatmaps(a: Array, grid: Grid) -> dict[str, Any]:
-    by_unit = np.ascontiguousarray(a.T)
+def _heatmaps(layers: list[Array], grid: Grid) -> Iterator[dict[str, Any]]:
+    # All the layers at once, since NumPy's calls cost more than their arithmetic here.
+    by_unit = np.empty((sum(a.shape[1] for a in layers), len(layers[0])), layers[0].dtype)
+    np.concatenate([a.T for a in layers], out=by_unit)
     scale = np.abs(by_unit).max(axis=1)
-    shape = [len(by_unit), *grid.shape(UNIT_SIDE)]
     values = _as_bytes(by_unit, 127 / np.maximum(scale, 1e-30)[:, None], 128.5)
-    return {"shape": shape, "scale": scale, "values": values.reshape(shape)}
+    for start, end in pairwise(accumulate((a.shape[1] for a in layers), initial=0)):
+        shape = [end - start, *grid.shape(UNIT_SIDE)]
+        yield {
+            "shape": shape,
+            "scale": scale[start:end],
+            "values": values[start:end].reshape(shape),
+        }
 
 
 def _as_bytes(values: Array, factor: Array | float, shift: float) -> Array:
-    with np.errstate(
-        invalid="ignore"
-    ):  # a network on the brink of diverging overflows off the data
+    # A network on the brink of diverging overflows off the data.
+    with np.errstate(invalid="ignore"):
         return np.asarray(values * factor + shift).astype(np.uint8)
 
 

@@ -44,7 +44,7 @@ class Grid:
             parts = data.parts.values()
             targets = (data.encoding.target_units(rows.y)[:, 0] for rows in parts)
             ranges.append((0, 1) if data.samples.classes else _range(np.concatenate([*targets])))
-        return cls(data.encoding, numbers.shape[1], *ranges[:2])
+        return cls(data.encoding, numbers.shape[1], ranges[0], ranges[1])
 
     @property
     def bounds(self) -> dict[str, Range]:

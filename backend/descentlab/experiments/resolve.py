@@ -40,9 +40,7 @@ class Setup:
 
     @property
     def objective(self) -> Objective:
-        if self.cost == "quadratic" and self.data.encoding.classes is not None:
-            return Objective.SIGMOID_QUADRATIC
-        return Objective[self.cost.upper()]
+        return objective_for(self.data.encoding, self.cost)
 
     def targets(self, y: Array) -> Array:
         """`Rows.y` as what the output layer should give: rows × outputs."""
@@ -50,6 +48,12 @@ class Setup:
             return y
         wanted = [1] if self.outputs == 1 else np.arange(self.outputs)
         return np.asarray(y[:, None] == wanted)
+
+
+def objective_for(encoding: Encoding, cost: Cost) -> Objective:
+    if cost == "quadratic" and encoding.classes is not None:
+        return Objective.SIGMOID_QUADRATIC
+    return Objective[cost.upper()]
 
 
 def output_count(encoding: Encoding, cost: Cost) -> int:

@@ -17,6 +17,7 @@ LIVE_SETTINGS = tuple(
     f"training.{name}"
     for name in ("learning_rate", "l1", "l2", "dropout", "batch_size", "optimizer")
 )
+_WHOLE_RUN_SETTINGS: tuple[str, ...] = ("training.epochs", "name")
 
 
 class Change(Spec):
@@ -73,7 +74,7 @@ class TrainSpec(Experiment):
     ) -> Self:
         """Record a change at `epoch`. A run's name and length leave its past as it is."""
         live = dict(settings)
-        whole_run = {path: live.pop(path) for path in ("training.epochs", "name") if path in live}
+        whole_run = {path: live.pop(path) for path in _WHOLE_RUN_SETTINGS if path in live}
         changes = list(self.changes)
         if live or weights:
             changes.append(Change.parse({"epoch": epoch, "set": live, "weights": list(weights)}))

@@ -45,7 +45,7 @@ def _task_at(_context: Any, builder: Any, _call: Any, like: Any, address: Any) -
 
 @expanded
 def do_pieces(do: Any, board: Any, like: Any) -> None:
-    """Call `do(task, piece)` for as many pieces as can be claimed. Tasks have the type of `like`."""
+    """Call `do(task, piece)` for each piece that can be claimed. Tasks have the type of `like`."""
     while read(board, UNCLAIMED) > 0:
         piece = _subtract(board, UNCLAIMED, 1) - 1
         if piece >= 0:

@@ -1,0 +1,24 @@
+"""How many other cores one large run may borrow. Importing this is cheap."""
+
+import os
+from functools import cache
+
+MOST_HELPERS = 3
+_limit = MOST_HELPERS
+
+
+@cache
+def _other_cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return (usable or 1) - 1
+
+
+def spare_cores() -> int:
+    return min(_other_cores(), _limit)
+
+
+def limit_spare_cores(count: int) -> int:
+    """Set the limit for this whole process, at any time. Returns the former one."""
+    global _limit
+    former, _limit = _limit, max(0, min(count, MOST_HELPERS))
+    return former
