@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from descentlab.api.execution import Cores, execute
 from descentlab.api.local_job import LocalJob
-from descentlab.api.paths import AnyPath, read_file, read_settings
+from descentlab.api.paths import AnyPath, open_spec, read_file
 from descentlab.api.progress import Bar, NoBar
 from descentlab.api.result import Result
 from descentlab.api.settings import merged
@@ -97,7 +97,7 @@ def run(
 
     `settings` override the spec's, and `x` and `y` replace its rows.
     """
-    base, folder = (spec, Path()) if isinstance(spec, Mapping) else _opened(spec)
+    base, folder = open_spec(spec)
     return _run(merged(base, settings), x, y, network, progress, Cores(workers, scheduler), folder)
 
 
@@ -156,10 +156,6 @@ def carried_out(job: LocalJob, bar: Bar, cores: Cores) -> Result:
     if interrupted:
         raise Interrupted(result)
     return result
-
-
-def _opened(spec: AnyPath) -> tuple[Json, Path]:
-    return read_settings(spec), Path(spec).expanduser().parent
 
 
 def _job(source: Source, network: MakeModule | None) -> LocalJob:

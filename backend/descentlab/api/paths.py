@@ -1,15 +1,16 @@
 """Reading and writing the caller's files."""
 
+import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-
-from pydantic_core import from_json
+from typing import Any
 
 from descentlab.experiments.study import Json
-from descentlab.exports.files import Export
+from descentlab.exports.offered import Export
 from descentlab.spec.refusal import Refusal
 
 AnyPath = str | os.PathLike[str]
@@ -27,21 +28,43 @@ def read_file(path: AnyPath) -> bytes:
         return Path(path).expanduser().read_bytes()
 
 
-def read_settings(spec: AnyPath) -> Json:
-    """A spec from a JSON file, or else a preset by its name."""
+def open_spec(spec: Mapping[str, Any] | AnyPath) -> tuple[Json, Path]:
+    """A dict, a JSON file or a preset's name; and the folder that its `data.path` starts from."""
+    if isinstance(spec, Mapping):
+        return dict(spec), Path()
+    if not isinstance(spec, str | os.PathLike):
+        raise Refusal("Give a dict, a JSON file's path or a preset's name.", "spec")
     path = Path(spec).expanduser()
     if path.suffix or path.parent != Path() or path.is_file():
-        content = read_file(path)
-        try:
-            settings = from_json(content.removeprefix(b"\xef\xbb\xbf"))
-        except ValueError as error:
-            raise Refusal(f"{path} is not valid JSON: {error}.") from None
-        if not isinstance(settings, dict):
-            raise Refusal(f'{path} must hold a JSON object, such as {{"kind": "train"}}.')
-        return settings
+        return _read_settings(path), path.parent
     from descentlab.experiments.presets import find_preset
 
-    return dict(find_preset(str(spec)).spec)
+    return dict(find_preset(str(spec)).spec), Path()
+
+
+def _read_settings(path: Path) -> Json:
+    content = read_file(path)
+    try:
+        settings = json.loads(content, object_pairs_hook=_each_once)
+    except UnicodeDecodeError:
+        raise Refusal(f"{path} is not Unicode text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise Refusal(f"{path} is nested too deeply to be a spec.") from None
+    except ValueError as error:
+        raise Refusal(f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(settings, dict):
+        raise Refusal(f'{path} must hold a JSON object, such as {{"kind": "train"}}.')
+    is_result = "format" in settings and isinstance(settings.get("spec"), dict)
+    if is_result and "custom_network" in settings:
+        raise Refusal(f"{path} is the result of a custom network, which a spec cannot describe.")
+    return dict(settings["spec"] if is_result else settings)
+
+
+def _each_once(pairs: list[tuple[str, Any]]) -> Json:
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"{name!r} is given twice")
+    return dict(pairs)
 
 
 def check_writable(path: Path) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 
 from descentlab.experiments.study import Json
 
+_FEWEST_SECONDS_A_DRAWING = 0.09
+
 
 def score_note(metrics: Json) -> str:
     """The one score that says most."""
@@ -24,15 +26,20 @@ class Bar:
     def __init__(self, title: str, delay: float = 0.3) -> None:
         self._title = title
         self._due = time.monotonic() + delay
+        self._latest = 0.0, ""
         self._display: _Terminal | _Notebook | None = None
 
     def show(self, share: float, note: str, *, at_once: bool = False) -> None:
         if self._display is None and (at_once or time.monotonic() >= self._due):
             self._display = _Notebook(self._title) if _in_notebook() else _Terminal(self._title)
-        if self._display:
+        self._latest = share, note
+        if self._display and (at_once or time.monotonic() >= self._due):
+            self._due = time.monotonic() + _FEWEST_SECONDS_A_DRAWING
             self._display.show(share, note)
 
     def close(self) -> None:
+        if self._display:
+            self._display.show(*self._latest)
         if isinstance(self._display, _Terminal):
             self._display.bar.stop()
 

@@ -8,7 +8,8 @@ from typing import Any
 from descentlab.api.local_job import LocalJob
 from descentlab.api.paths import AnyPath, export_for, write_file
 from descentlab.experiments.study import Json
-from descentlab.exports.files import Export, exported
+from descentlab.exports.files import exported
+from descentlab.exports.offered import Export
 from descentlab.exports.saved import Saved
 from descentlab.spec.refusal import Refusal
 

@@ -78,8 +78,18 @@ def own_data(data: Any) -> Json:
         raise Refusal("Give the data's settings as a dict, and the rows as x and y.", "data")
     if data.get("source", "table") != "table":
         kept = TableData.model_fields.keys() - {"task", "features"} | {"reading"}
-        data = {name: value for name, value in data.items() if name in kept}
+        data = {name: data[name] for name in kept if data.get(name) is not None}
+    data = {name: value for name, value in data.items() if name != "path"}
     return {**data, "source": "table", "dataset": LOCAL_ID}
+
+
+def table_path(settings: Json, folder: Path) -> Path | None:
+    """The file that a spec names as `data.path`, or in place of an upload's id."""
+    data = settings.get("data")
+    if not isinstance(data, dict):
+        return None
+    named = data.get("path") or (data["dataset"] if "." in str(data.get("dataset")) else None)
+    return None if named is None else folder / Path(str(named)).expanduser()
 
 
 def target_named(data: Json, y: Any) -> Any:

@@ -47,18 +47,19 @@ def run(
     from descentlab.api.calls import carried_out
     from descentlab.api.execution import Cores
     from descentlab.api.local_job import LocalJob
-    from descentlab.api.paths import check_writable, export_for, read_settings
+    from descentlab.api.paths import check_writable, export_for, open_spec
     from descentlab.api.progress import Bar, NoBar
     from descentlab.api.settings import merged
-    from descentlab.api.sources import source_of
+    from descentlab.api.sources import source_of, table_path
     from descentlab.api.supervision import Interrupted
-    from descentlab.exports.files import check_offered
+    from descentlab.exports.offered import check_offered
 
     overrides = dict(map(_setting, changes or ())) | ({"target": target} if target else {})
-    settings, common = merged(read_settings(spec), overrides), context.obj
-    source = source_of(settings, table, None, Path(spec).parent, data_dir or common.data_dir)
+    base, folder = open_spec(spec)
+    settings, common = merged(base, overrides), context.obj
+    source = source_of(settings, table, None, folder, data_dir or common.data_dir)
     job = LocalJob(source.spec, source.library)
-    inputs = [Path(spec), table, Path(spec).parent / str(settings.get("data", {}).get("path"))]
+    inputs = [Path(spec), table, table_path(settings, folder)]
     for path in out or ():
         check_offered(job.spec.kind, export_for(path, job.spec.kind))
         check_writable(path)

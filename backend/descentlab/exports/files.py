@@ -2,27 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, islice
-from typing import Literal
 
 import orjson
 
 from descentlab.experiments.csv_text import csv_text
 from descentlab.experiments.study import Cell, Json
 from descentlab.experiments.sweep.tables import cell_row, curve, curve_rows
+from descentlab.exports.offered import Export, check_offered
 from descentlab.exports.saved import Saved
 from descentlab.exports.script import script
 from descentlab.spec.refusal import Refusal
-
-Export = Literal[
-    "spec.json", "result.json", "result.safetensors",
-    "history.csv", "cells.csv", "curves.csv", "curves.json", "predict.py",
-]  # fmt: skip
-_FOR_ALL: tuple[Export, ...] = ("spec.json", "result.json", "result.safetensors")
-OFFERED: dict[str, tuple[Export, ...]] = {
-    "train": (*_FOR_ALL, "history.csv", "predict.py"),
-    "sweep": (*_FOR_ALL, "cells.csv", "curves.csv", "curves.json"),
-    "ntk": (*_FOR_ALL, "cells.csv"),
-}
 
 
 def cells_of(saved: Saved) -> list[Cell]:
@@ -31,7 +20,7 @@ def cells_of(saved: Saved) -> list[Cell]:
 
 
 def cells_with_curves(saved: Saved) -> list[Cell]:
-    if saved.result["cells"] and not saved.cell_arrays:
+    if saved.lacks_cell_arrays:
         raise Refusal("JSON leaves a sweep's curves out. Save it as .safetensors to keep them.")
     return cells_of(saved)
 
@@ -83,11 +72,6 @@ _WRITERS: dict[Export, Callable[[Saved], bytes]] = {
     "cells.csv": lambda saved: csv_text(cell_rows(saved)).encode(),
     "predict.py": lambda saved: script(saved).encode(),
 }
-
-
-def check_offered(kind: str, export: str) -> None:
-    if export not in OFFERED[kind]:
-        raise Refusal(f"A {kind} job has no {export}. Choose from {', '.join(OFFERED[kind])}.")
 
 
 def exported(saved: Saved, export: Export) -> bytes:

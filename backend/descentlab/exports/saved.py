@@ -4,6 +4,7 @@ These forms are released: a change that older code would misread needs a new `FO
 earlier one must still load. Arrays are stored by meaning, never in the engine's layout.
 """
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,7 +25,7 @@ from descentlab.spec.train import TrainSpec
 FORMAT = 1
 # It is a tensor of JSON bytes, because safetensors limits the size of its metadata.
 _DOCUMENT = "document"
-_BESIDE_THE_RESULT = ("format", "spec", "encoding", "weights")
+_BESIDE_THE_RESULT = ("format", "spec", "encoding", "weights", "lacks_cell_arrays")
 # They say how a server should treat a job, and would stall or expire a copy of it.
 _SERVER_LABELS = {"pace", "start_paused", "scratch"}
 
@@ -36,6 +37,7 @@ class Saved:
     encoding: Encoding | None = None  # of a run
     weights: Mapping[str, Array] = field(default_factory=dict)  # of a run's kept model
     cell_arrays: Mapping[int, Mapping[str, Array]] = field(default_factory=dict)
+    lacks_cell_arrays: bool = False  # a study that has been through JSON
 
     @property
     def is_custom(self) -> bool:
@@ -55,6 +57,8 @@ class Saved:
             tensors |= {f"cells.{index}.{name}": array for name, array in arrays.items()}
         if "history" in self.result:
             document["history"] = list(self.result["history"])  # safetensors keeps no order
+        if self.lacks_cell_arrays:
+            document["lacks_cell_arrays"] = True
         tensors[_DOCUMENT] = np.frombuffer(to_json(document), np.uint8)
         about = {name: str(self.result[name]) for name in ("kind", "version", "seed")}
         about |= {"descentlab_format": str(FORMAT), "data_hash": self.result["data"]["hash"]}
@@ -76,19 +80,26 @@ class Saved:
 def read_saved(content: bytes) -> Saved:
     """The inverse of `to_safetensors` and of `to_json`."""
     try:
-        return _from_json(content) if is_json(content) else _from_safetensors(content)
+        return _from_safetensors(content) if _is_safetensors(content) else _from_json(content)
     except Refusal:
         raise
-    except (safetensors.SafetensorError, AttributeError, LookupError, TypeError, ValueError):
+    except (
+        safetensors.SafetensorError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ):
         raise Refusal(
             "This is not a result saved by Descent Lab, or it is cut short or damaged. "
             "Save or export it again."
         ) from None
 
 
-def is_json(content: bytes) -> bool:
-    """Safetensors starts with a length, whose upper bytes are zero."""
-    return b"\0" not in content[:8]
+def _is_safetensors(content: bytes) -> bool:
+    """It starts with its header's length, whose upper bytes are zero."""
+    return content[4:9] == b"\0\0\0\0{"
 
 
 def _from_safetensors(content: bytes) -> Saved:
@@ -104,7 +115,7 @@ def _from_safetensors(content: bytes) -> Saved:
 
 
 def _from_json(content: bytes) -> Saved:
-    document = _checked_format(orjson.loads(content))
+    document = _checked_format(json.loads(content)) | {"lacks_cell_arrays": True}
     if "history" in document:
         document["history"] = {k: np.array(v, np.float64) for k, v in document["history"].items()}
     dtype, given = document["spec"]["training"]["dtype"], document.get("weights", {})
@@ -127,7 +138,8 @@ def _assembled(
     spec = parse_job(document["spec"])
     result = {name: value for name, value in document.items() if name not in _BESIDE_THE_RESULT}
     if not isinstance(spec, TrainSpec):
-        return Saved(spec, result, cell_arrays=cells)
+        lacking = document.get("lacks_cell_arrays", False)
+        return Saved(spec, result, cell_arrays=cells, lacks_cell_arrays=lacking)
     encoding = Encoding.model_validate(document["encoding"])
     saved = Saved(spec, result, encoding, weights)
     if not saved.is_custom:

@@ -1,0 +1,154 @@
+"""Figures of a sweep's summaries."""
+
+from math import log10
+from typing import Any
+
+import numpy as np
+from plotly import graph_objects as go
+
+from descentlab.api.plots.style import MUTED, PARTS, colour, faint, finished, spans_decades, text
+from descentlab.experiments.study import Json
+from descentlab.experiments.sweep.series import are_numbers
+from descentlab.experiments.sweep.verdict import overall
+
+_MOST_BANDS = 3
+_MOST_MARKERS = 40
+_MEASURES = {"error_rate": "Share misclassified", "mse": "Mean squared error", None: "Error"}
+_THRESHOLD_LABEL = {
+    "font": {"size": 11, "color": MUTED},
+    "textposition": "end",
+    "textangle": 0,
+    "xanchor": "left",
+    "yanchor": "top",
+}
+_DASHES = {"train": "dash", "validation": "dot"}
+_KERNEL_DASHES = ("dashdot", "longdash", "longdashdot", "dot")
+
+
+def error_figure(result: Json) -> Any:
+    """Each curve's median errors, with a band for the middle half of its trials."""
+    curves, figure = result["summaries"], go.Figure()
+    few, x_axis = len(curves) <= _MOST_BANDS, _x_axis(result)
+    for index, curve in enumerate(curves):
+        x = [text(v) for v in curve["x"]] if x_axis["type"] == "category" else curve["x"]
+        place = _place(curve, curves)
+        for part in (part for part in PARTS if part in curve and _known(curve[part]["median"])):
+            shade = PARTS[part] if len(curves) == 1 else colour(index)
+            dash = "solid" if part == "test" or len(curves) == 1 else _DASHES[part]
+            name = ", ".join(filter(None, [part.title(), place]))
+            if few:
+                figure.add_trace(_band(x, curve[part], shade, name))
+            figure.add_trace(_line(x, curve[part]["median"], name, shade, dash))
+        for dash, (predictor, errors) in zip(
+            _KERNEL_DASHES, curve.get("kernel", {}).items(), strict=False
+        ):
+            name = ", ".join(filter(None, [f"Test, {predictor}", place]))
+            shade = PARTS["validation"] if len(curves) == 1 else colour(index)
+            figure.add_trace(_line(x, errors["test"]["median"], name, shade, dash))
+        if few and curve["threshold"]:
+            label = {"text": " Interpolation threshold" * (index == 0), **_THRESHOLD_LABEL}
+            at = x[curve["x"].index(curve["threshold"]["x"])]
+            line = {
+                "color": MUTED if len(curves) == 1 else colour(index),
+                "dash": "dot",
+                "width": 1,
+            }
+            figure.add_shape(
+                type="line", x0=at, x1=at, yref="paper", y0=0, y1=1, line=line, label=label
+            )
+    figure.update_layout(xaxis=x_axis, yaxis=_y_axis(result), showlegend=True)
+    return finished(figure, f"Error by {_axis_name(result['along'])}", _caption(curves))
+
+
+def heatmap_figure(result: Json) -> Any:
+    """The median test error of each setting over the epochs. `result` is along epochs."""
+    curves = result["summaries"]
+    epochs = sorted({epoch for curve in curves for epoch in curve["x"] if epoch})
+    by_epoch = (dict(zip(c["x"], c["test"]["median"], strict=True)) for c in curves)
+    errors = np.array([[found.get(epoch) for epoch in epochs] for found in by_epoch], float).T
+    known = errors[np.isfinite(errors)]
+    heatmap = go.Heatmap(
+        x=[_place(curve, curves) for curve in curves],
+        y=epochs,
+        z=errors,
+        # The first epochs' errors would leave no colours for the rest.
+        zmin=known.min() if len(known) else None,
+        zmax=np.quantile(known, 0.9) if len(known) else None,
+        colorscale="Viridis",
+        colorbar={"title": {"text": _MEASURES[result["measure"]], "side": "right"}},
+    )
+    figure = go.Figure(heatmap)
+    figure.update_layout(xaxis_type="category", yaxis={"title": "Epoch", "type": "log"})
+    return finished(figure, "Median test error by setting and epoch")
+
+
+def _known(values: list[float | None]) -> list[float]:
+    return [value for value in values if value is not None]
+
+
+def _axis_name(path: str) -> str:
+    return path.rpartition(".")[2].replace("_", " ") if not path[-1].isdigit() else path
+
+
+def _place(curve: Json, curves: list[Json]) -> str:
+    """The values that tell a curve from the others."""
+    return ", ".join(
+        text(f"{_axis_name(path)} {value}")
+        for path, value in curve["at"].items()
+        if any(other["at"][path] != value for other in curves)
+    )
+
+
+def _caption(curves: list[Json]) -> str:
+    lost = sum(
+        max(c["diverged"]) if len(set(c["points"])) == 1 else sum(c["diverged"]) for c in curves
+    )
+    return str(overall(curves)["text"]) + f" Left out for diverging: {lost:,} cells." * bool(lost)
+
+
+def _x_axis(result: Json) -> Json:
+    x, title = result["summaries"][0]["x"], _axis_name(result["along"]).capitalize()
+    if not are_numbers(x):
+        return {"title": title, "type": "category"}
+    return {
+        "title": title,
+        "type": "log" if result["along"] == "epochs" or min(x) > 0 else "linear",
+    }
+
+
+def _y_axis(result: Json) -> Json:
+    title = f"{_MEASURES[result['measure']]} (median)"
+    tests = [value for c in result["summaries"] for value in _known(c["test"]["median"]) if value]
+    if result["measure"] == "error_rate":
+        return {"title": title, "tickformat": ".1~%", "rangemode": "tozero"}
+    if not spans_decades(tests):
+        return {"title": title, "rangemode": "tozero"}
+    # A perfect fit's training error would otherwise stretch the axis over thirty decades.
+    return {
+        "title": title,
+        "type": "log",
+        "range": [log10(min(tests)) - 1, log10(max(tests)) + 0.5],
+    }
+
+
+def _line(x: list[Any], y: list[float | None], name: str, shade: str, dash: str) -> Any:
+    mode = "lines+markers" if dash == "solid" and len(x) <= _MOST_MARKERS else "lines"
+    line = {"color": shade, "dash": dash}
+    return go.Scatter(x=x, y=y, name=name, legendgroup=name, mode=mode, line=line)
+
+
+def _band(x: list[Any], band: Json, shade: str, name: str) -> Any:
+    known = [index for index, low in enumerate(band["low"]) if low is not None]
+    return go.Scatter(
+        x=[x[index] for index in [*known, *known[::-1]]],
+        y=[
+            *(band["high"][index] for index in known),
+            *(band["low"][index] for index in known[::-1]),
+        ],
+        mode="none",
+        fill="toself",
+        fillcolor=faint(shade),
+        hoverinfo="skip",
+        legendgroup=name,
+        showlegend=False,
+    )

@@ -1,0 +1,180 @@
+"""Send specs to a Descent Lab server, and follow them there."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import parse_qs, quote
+
+import httpx
+from websockets.exceptions import ConnectionClosed, InvalidHandshake
+from websockets.sync.client import ClientConnection, connect
+
+from descentlab.api.calls import reopened
+from descentlab.api.paths import AnyPath, open_spec, read_file
+from descentlab.api.progress import Bar, NoBar
+from descentlab.api.settings import merged, plain
+from descentlab.api.sources import own_data, table_path
+from descentlab.experiments.study import Json
+from descentlab.exports.offered import Export
+from descentlab.exports.saved import read_saved
+from descentlab.jobs.job import Status
+from descentlab.jobs.wire import from_binary
+from descentlab.server.settings import is_loopback
+from descentlab.spec.refusal import Refusal
+
+_CONNECT_SECONDS = 10
+_RETRY_SECONDS = 0.5
+_FIRST_REFUSAL_CODE = 4000  # the stream closes with this plus an HTTP status
+
+
+class Client:
+    """`url` is the address that the server printed, with or without its `#token=`."""
+
+    def __init__(self, url: str, token: str | None = None) -> None:
+        address = httpx.URL(url if "://" in url else f"http://{url}")
+        token = token or parse_qs(address.fragment).get("token", [""])[0]
+        folder = address.path.removesuffix("join.html").rstrip("/")
+        self.url = str(address.copy_with(path=folder, query=None, fragment=None))
+        self._login = {"Authorization": f"Bearer {token}"} if token else {}
+        self._http = httpx.Client(
+            base_url=f"{self.url}/api/",
+            headers=self._login,
+            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+            trust_env=not is_loopback(address.host),  # a proxy cannot reach this machine
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def submit(
+        self, spec: Mapping[str, Any] | AnyPath, table: AnyPath | None = None, **settings: Any
+    ) -> "RemoteJob":
+        """Start a spec, as `descentlab.run` takes it. A table's file is uploaded first."""
+        base, folder = open_spec(spec)
+        body = merged(base, settings)
+        if table := table or table_path(body, folder):
+            data = own_data(body.get("data", {}))
+            dataset = self.upload(table, data.pop("reading", {}))
+            body["data"] = {**data, "dataset": dataset["id"]}
+        return RemoteJob(self, self.request("POST", "jobs", body).json()["id"])
+
+    def upload(self, path: AnyPath, reading: Mapping[str, Any] | None = None) -> Json:
+        """Store a table. Its `id` goes in a spec's `data.dataset`."""
+        form = {"reading": json.dumps(plain(reading or {}))}
+        files = {"file": (Path(path).name, read_file(path))}
+        return dict(self.request("POST", "datasets", data=form, files=files).json())
+
+    def job(self, job_id: str) -> "RemoteJob":
+        return RemoteJob(self, job_id)
+
+    def request(self, method: str, path: str, body: Any = None, **options: Any) -> httpx.Response:
+        """Any call under /api, with httpx's options. What the server refuses is a `Refusal`."""
+        if body is not None:
+            headers = {"Content-Type": "application/json"}
+            options = {"content": json.dumps(plain(body)), "headers": headers, **options}
+        try:
+            response = self._http.request(method, path, **options)
+        except httpx.TransportError as error:
+            raise ConnectionError(f"No server answers at {self.url}: {error}") from None
+        if response.is_success:
+            return response
+        if response.headers.get("Content-Type") == "application/json":
+            problem = response.json()
+            raise Refusal(problem.get("message", response.text), problem.get("field"))
+        raise ConnectionError(f"{self.url} answered {response.status_code} to {method} {path}.")
+
+    def _connect(self, path: str) -> ClientConnection:
+        return connect(
+            f"ws{self.url.removeprefix('http')}/api/{path}",
+            additional_headers=self._login,
+            proxy=self._http.trust_env or None,
+            open_timeout=_CONNECT_SECONDS,
+            close_timeout=_RETRY_SECONDS,
+            max_size=None,
+            max_queue=None,
+        )
+
+
+@dataclass(frozen=True)
+class RemoteJob:
+    client: Client
+    id: str
+
+    @property
+    def _path(self) -> str:
+        return f"jobs/{quote(self.id, safe='')}"
+
+    def info(self) -> Json:
+        """Its `status`, `progress` and `spec`, as they are now."""
+        return dict(self.client.request("GET", self._path).json())
+
+    def pause(self) -> None:
+        self.client.request("POST", f"{self._path}/pause")
+
+    def resume(self) -> None:
+        self.client.request("POST", f"{self._path}/resume")
+
+    def cancel(self) -> None:
+        self.client.request("POST", f"{self._path}/cancel")
+
+    def delete(self) -> None:
+        self.client.request("DELETE", self._path)
+
+    def export(self, what: Export) -> bytes:
+        return self.client.request("GET", f"{self._path}/export/{what}").content
+
+    def result(self) -> Any:
+        """The result so far, as `descentlab.load` gives it."""
+        return reopened(read_saved(self.export("result.safetensors")))
+
+    def stream(self, patience: float = 60) -> Iterator[Json]:
+        """Each message up to a final status. A lost connection is retried for `patience` seconds,
+        and no epoch or cell is missed or repeated."""
+        self.info()  # a wrong address, token or id is not worth retrying
+        since, lost_at = 0, None
+        while True:
+            try:
+                with self.client._connect(f"{self._path}/stream?since={since}") as socket:
+                    while True:
+                        message, lost_at = _decoded(socket.recv()), None
+                        since += len(message.get("epochs", ())) + (message["type"] == "cell")
+                        yield message
+                        if message["type"] == "status" and Status(message["status"]).is_final:
+                            return
+            except (ConnectionClosed, InvalidHandshake, OSError) as error:
+                if (close := getattr(error, "rcvd", None)) and close.code >= _FIRST_REFUSAL_CODE:
+                    raise Refusal(close.reason) from None
+                lost_at = lost_at or time.monotonic()
+                if time.monotonic() - lost_at >= patience:
+                    raise ConnectionError(f"The server was lost during job {self.id}.") from error
+                time.sleep(_RETRY_SECONDS)
+
+    def wait(self, progress: bool = True) -> Any:
+        """The result, once the job has ended. Ctrl-C ends the wait, and leaves the job running."""
+        job = self.info()
+        bar = Bar(job["name"] or job["kind"]) if progress else NoBar()
+        unit, done = "epochs" if job["kind"] == "train" else "cells", 0
+        try:
+            for message in self.stream():
+                job = message.get("job", job)
+                done = message["epochs"][-1] if "epochs" in message else done + ("cell" in message)
+                share = 1 if job["status"] == "done" else done / max(job[unit], 1)
+                bar.show(share, f"{done:,}/{job[unit]:,} {unit}, {job['status']}")
+        finally:
+            bar.close()
+        if job["status"] == "failed":
+            raise Refusal(job["error"])
+        return self.result()
+
+
+def _decoded(message: str | bytes) -> Json:
+    return dict(json.loads(message) if isinstance(message, str) else from_binary(message))
