@@ -8,6 +8,8 @@ export function mountHelp() {
   const bubble = h("div", { class: "help-bubble", popover: "manual", "aria-hidden": true });
   document.body.append(bubble);
   let timer = 0;
+  /** What was just clicked needs no explaining. @type {Element | null} */
+  let used = null;
   const hide = () => {
     clearTimeout(timer);
     bubble.hidePopover();
@@ -16,6 +18,8 @@ export function mountHelp() {
   const explain = ({ target }) => {
     hide();
     const owner = target instanceof Element ? target.closest("[data-help]") : null;
+    if (owner === used) return;
+    used = null;
     // A field that shows its help, or a refusal, already has a line where the bubble would go.
     if (!owner || owner.matches(".show-help .field, .refused")) return;
     timer = setTimeout(() => {
@@ -31,7 +35,10 @@ export function mountHelp() {
   });
   for (const type of ["focusout", "keydown", "input", "scroll"]) addEventListener(type, hide, true);
   // A finger cannot hover, so a tap on a label asks for the help.
-  addEventListener("click", (event) =>
-    event.target instanceof HTMLLabelElement ? explain(event) : event.isTrusted && hide(),
-  );
+  addEventListener("click", (event) => {
+    if (event.target instanceof HTMLLabelElement) return explain(event);
+    if (!event.isTrusted) return;
+    hide();
+    used = event.target instanceof Element ? event.target.closest("[data-help]") : null;
+  });
 }

@@ -28,17 +28,12 @@ export function actions(stage, output, chart) {
     if (!job) return;
     const name = job.name ? `“${job.name}”` : "This run";
     const kept = job.editable ? `${name} is kept on the Runs page.` : `${name} is shared with you.`;
-    setText(
-      state,
-      job.scratch && job.editable ? "Scratch run: it expires unless you keep it." : kept,
-    );
+    setText(state, job.scratch && job.editable ? "Scratch run: it expires unless kept." : kept);
     compare.href = await linkTo("ntk.html", { spec: reproducible(job.spec) });
   };
   for (const event of ["job", "reset"]) run.on(event, refresh);
-  return [
-    h("div", { class: "row" }, keep, shareMenu(stage), saveMenu(stage, output, chart), compare),
-    state,
-  ];
+  const buttons = [keep, ...shareMenu(stage), ...saveMenu(stage, output, chart), compare];
+  return [state, h("div", { class: "action-buttons" }, buttons)];
 }
 
 /** @param {Stage} stage */

@@ -27,11 +27,12 @@ export class Director {
     this.#stage = stage;
     this.#pins = pins;
     stage.form.onChange((paths) => {
+      stage.stopReplay();
       for (const path of paths) this.#edited.add(path);
       this.#edits++;
       this.#inTurn(() => this.#applyEdits());
     });
-    stage.on("frame", () => this.#showSettingsInForce());
+    stage.on("readout", () => this.#showSettingsInForce());
     stage.run.on("job", () => this.#showSettingsInForce());
     stage.run.on("gone", () => {
       toast("That run was deleted, so its set-up starts again here.");
@@ -220,7 +221,13 @@ export class Director {
     else if (this.#run.finished) await this.#change({});
   }
 
-  play() {
+  /** From a past epoch, the recorded run plays first. A finished run then stays finished. */
+  async play() {
+    await this.#queue;
+    if (this.#stage.rewound !== null && !this.#edited.size) {
+      const caughtUp = await this.#stage.replay(() => this.pace ?? this.#run.epoch / 2);
+      if (!caughtUp || this.#run.finished || !this.#run.job?.editable) return;
+    }
     return this.#inTurn(async () => {
       this.#playing = true;
       await this.#prepare();
@@ -229,6 +236,7 @@ export class Director {
   }
 
   pause() {
+    this.#stage.stopReplay();
     return this.#inTurn(async () => {
       this.#playing = false;
       if (this.#run.active && this.#run.job?.editable) await this.#run.pause();
@@ -237,6 +245,7 @@ export class Director {
 
   /** One epoch on: through the past if rewound, and otherwise a new one. */
   step() {
+    this.#stage.stopReplay();
     return this.#inTurn(async () => {
       if (this.#stage.rewound !== null) return this.#stage.rewind(this.#stage.rewound + 1);
       this.#playing = false;

@@ -29,11 +29,10 @@ const scores = scoresPanel(stage, pins);
 const picker = new DataPicker(form, { surface: output.surface });
 
 fill(byId("transport"), transport(stage, director));
-fill(byId("actions"), actions(stage, output, scores.chart));
+fill(byId("actions"), pins.element, actions(stage, output, scores.chart));
 fill(byId("data"), h("div", { class: "card-head" }, h("h2", null, "Data")), picker.element);
-fill(byId("pinned"), h("h2", null, "Pinned runs"), pins.element);
 fill(byId("network"), stageTabs(stage, new NetworkPanel(stage, director)));
-fill(byId("training"), trainingPanel(form));
+fill(byId("training"), trainingPanel(stage));
 fill(byId("output"), output.children);
 fill(byId("curves"), scores.children);
 showRunNotices(stage.run, byId("run-notice"));

@@ -29,7 +29,7 @@ function labelOf({ name, spec: { model, training, changes } }) {
 export class Pins extends EventTarget {
   /** @type {(Pin & {colour: string})[]} */
   all = [];
-  element = h("div", { class: "pins" });
+  element = h("div", { class: "pins", role: "group", "aria-label": "Pinned runs" });
   #run;
 
   /** @param {import("../lib/train-run.js").TrainRun} run */

@@ -2,11 +2,9 @@
 
 import { fill, h, setText } from "../lib/dom.js";
 import { formatNumber, formatPercent, nameOf } from "../lib/format.js";
-import { throttle } from "../lib/timing.js";
 import { button, tabs } from "../lib/widgets.js";
 import { ConfusionMatrix } from "../views/confusion.js";
 import { CostChart } from "../views/cost-chart.js";
-import { READABLE_MS } from "./main-score.js";
 import { lineKey } from "./pins.js";
 
 const [COST, SCORE, CONFUSION] = [0, 1, 2];
@@ -47,7 +45,7 @@ export function scoresPanel(stage, pins) {
     },
   );
 
-  const refresh = throttle(() => {
+  const refresh = () => {
     const { frame } = stage;
     if (!frame || !run.points) return;
     const { classes, bounds } = run.points;
@@ -62,14 +60,14 @@ export function scoresPanel(stage, pins) {
       element.hidden = score === undefined;
       setText(value, name === "accuracy" ? formatPercent(score) : formatNumber(score));
     }
-  }, READABLE_MS);
+  };
   const showCurves = () =>
     chart.set({
       cursor: stage.rewound === null ? null : stage.epoch,
       others: pins.all.filter(({ id }) => id !== run.job?.id),
     });
-  stage.on("frame", refresh);
-  stage.on("frame", showCurves);
+  stage.on("readout", refresh);
+  stage.on("readout", showCurves);
   pins.addEventListener("change", showCurves);
 
   const log = button(

@@ -1,6 +1,6 @@
 /** The card of training settings: the usual ones in view, and the rest behind a button. */
 
-import { h } from "../lib/dom.js";
+import { h, setText } from "../lib/dom.js";
 import { button, popover } from "../lib/widgets.js";
 
 const RATES = [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10];
@@ -11,8 +11,26 @@ const BATCHES = [
   ["full", "All (batch)"],
 ];
 
-/** @param {import("../lib/form.js").SpecForm} form */
-export function trainingPanel(form) {
+const COST_NAMES = new Map([
+  ["quadratic", "quadratic"],
+  ["binary_cross_entropy", "cross-entropy"],
+  ["softmax_cross_entropy", "softmax"],
+]);
+
+/** The menu of costs, whose automatic choice says what it has chosen. @param {import("./stage.js").Stage} stage */
+function costControl({ form, run }) {
+  const control = form.control("training.cost");
+  const automatic = control.querySelectorAll("option")[0];
+  run.on("job", () => {
+    const chosen = !form.get("training.cost") && COST_NAMES.get(run.job?.spec.training.cost);
+    setText(automatic, chosen ? `Auto: ${chosen}` : "Auto");
+  });
+  return control;
+}
+
+/** @param {import("./stage.js").Stage} stage */
+export function trainingPanel(stage) {
+  const { form } = stage;
   /** @param {string} name @param {import("../lib/controls.js").ControlOptions} [options] */
   const training = (name, options) => form.control(`training.${name}`, options);
   const ntk = { when: () => form.get("model.parameterization") === "ntk" };
@@ -20,7 +38,6 @@ export function trainingPanel(form) {
   const folded = h(
     "div",
     { class: "fields more-training" },
-
     form.control("model.init"),
     training("epochs"),
     training("patience", { empty: "Off" }),
@@ -44,7 +61,7 @@ export function trainingPanel(form) {
       "div",
       { class: "training-fields" },
       form.control("model.activation"),
-      training("cost"),
+      costControl(stage),
       training("optimizer"),
       training("batch_size", { choices: BATCHES }),
       training("learning_rate", { steps: RATES }),

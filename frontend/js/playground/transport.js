@@ -5,10 +5,10 @@ import { fill, h, setText } from "../lib/dom.js";
 import { formatCount, plural } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { describe } from "../lib/schema.js";
-import { throttle } from "../lib/timing.js";
 import { button, stat } from "../lib/widgets.js";
 import { forkControl } from "./fork.js";
-import { mainScore, READABLE_MS } from "./main-score.js";
+import { listenForShortcuts } from "./keys.js";
+import { mainScore } from "./main-score.js";
 import { PACES } from "./setup.js";
 
 /** @typedef {import("./stage.js").Stage} Stage */
@@ -18,7 +18,7 @@ import { PACES } from "./setup.js";
 export function transport(stage, director) {
   const epoch = stat("Epoch", "0");
   epoch.element.classList.add("epoch");
-  stage.on("frame", () => setText(epoch.value, formatCount(stage.epoch)));
+  stage.on("readout", () => setText(epoch.value, formatCount(stage.epoch)));
   const timeline = h(
     "div",
     { class: "scrubber" },
@@ -44,13 +44,15 @@ function headline(stage) {
     setText(title, label);
     setText(value, text);
   };
-  stage.on("frame", throttle(refresh, READABLE_MS));
+  stage.on("readout", refresh);
   return element;
 }
 
 /** @param {Stage} stage @param {Director} director */
-function buttons({ run }, director) {
-  const toggle = () => (run.active ? director.pause() : director.play());
+function buttons(stage, director) {
+  const { run } = stage;
+  const moving = () => run.active || stage.replaying;
+  const toggle = () => (moving() ? director.pause() : director.play());
   const play = button("Play", toggle, {
     icon: "play",
     iconOnly: true,
@@ -69,21 +71,14 @@ function buttons({ run }, director) {
     help: "Train for one epoch (S)",
   });
   const refresh = () => {
-    const label = run.active ? "Pause" : "Play";
-    if (play.ariaLabel !== label) fill(play, icon(run.active ? "pause" : "play"));
+    const label = moving() ? "Pause" : "Play";
+    if (play.ariaLabel !== label) fill(play, icon(moving() ? "pause" : "play"));
     play.ariaLabel = label;
     play.disabled = step.disabled = run.job?.editable === false;
   };
   for (const event of ["job", "reset"]) run.on(event, refresh);
-  addEventListener("keydown", (event) => {
-    const { key, target } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof Element)) return;
-    // Space already means something on whatever has the focus, and letters do in a box or a menu.
-    if (key === " " ? target !== document.body : target.matches("input, select, textarea")) return;
-    const pressed = { " ": play, r: reset, s: step }[key];
-    pressed?.click();
-    if (pressed) event.preventDefault();
-  });
+  stage.on("replay", refresh);
+  listenForShortcuts({ " ": play, r: reset, s: step });
   return h("div", { class: "transport-buttons" }, reset, play, step);
 }
 
@@ -99,7 +94,7 @@ function scrubber(stage, director) {
   range.addEventListener("input", () => {
     stage.rewind(range.valueAsNumber);
     fillTrack(range);
-    if (stage.run.active) director.pause();
+    if (stage.run.active || stage.replaying) director.pause();
   });
   const refresh = () => {
     range.max = `${stage.run.epoch}`;
@@ -107,8 +102,10 @@ function scrubber(stage, director) {
     range.disabled = !stage.run.epoch;
     fillTrack(range);
   };
-  stage.on("frame", refresh);
-  for (const event of ["history", "reset"]) stage.run.on(event, refresh);
+  stage.on("readout", refresh);
+  stage.run.on("reset", refresh);
+  // The last scores can come after the last frame.
+  stage.run.on("history", () => (stage.run.active && stage.rewound === null) || refresh());
   return range;
 }
 

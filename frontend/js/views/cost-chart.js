@@ -103,6 +103,7 @@ export class CostChart extends Chart {
       PARTS.filter((part) => run.columns[`${part}_${name}`]).map((part) => ({
         ...thinned(run.epochs, run.columns[`${part}_${name}`]),
         mode: run.epochs.length > 1 ? "lines" : "markers",
+        cliponaxis: run.epochs.length > 1,
         ...style(part),
       }));
     const data = [
@@ -127,10 +128,13 @@ export class CostChart extends Chart {
     const layout = {
       showlegend: !compact,
       hovermode: "x unified",
-      margin: compact ? { l: 40, r: 8, t: 6, b: 20 } : { l: 54, r: 12, t: 28, b: 38 },
+      margin: compact ? { l: 40, r: 8, t: 6, b: 22 } : { l: 54, r: 12, t: 28, b: 38 },
       xaxis: {
         title: { text: compact ? "" : "Epoch" },
         range: [0, last],
+        tickprefix: compact ? "Epoch " : "",
+        showtickprefix: "first",
+        ticklabelstandoff: 3,
         automargin: false,
         fixedrange: true,
         showgrid: false,

@@ -74,6 +74,10 @@ export class DrawingTools {
     view.canvas.addEventListener("pointerdown", (event) => this.#begin(event));
     view.canvas.addEventListener("pointermove", (event) => this.#extend(view.pointer(event)));
     view.canvas.addEventListener("lostpointercapture", () => this.#end());
+    addEventListener("keydown", (event) => {
+      const undoing = event.key === "z" && (event.ctrlKey || event.metaKey);
+      if (undoing && this.open && !(event.target instanceof HTMLInputElement)) this.undo();
+    });
     this.open = false;
   }
 

@@ -74,8 +74,8 @@ export class Diagram extends CanvasView {
       if (from.nodes && to.nodes) this.#paintEdges(context, layer + 1, from.nodes, to.nodes);
       else paintWeightMatrix(context, values, matrixBox(from, to));
     }
-    for (const [column, { nodes, box, units }] of this.columns.entries()) {
-      if (!nodes) paintBar(context, box, units);
+    for (const [column, { nodes, box }] of this.columns.entries()) {
+      if (!nodes) paintBar(context, box);
       for (const [unit, node] of nodes?.entries() ?? [])
         this.paintUnit(context, column, unit, node);
     }
@@ -114,7 +114,11 @@ export class Diagram extends CanvasView {
 /** @param {Context} context @param {Json} layer a frame's weights @param {import("./layout.js").Box} box */
 function paintWeightMatrix(context, { weight, shape, step }, box) {
   const [rows, columns] = [0, 1].map((axis) => Math.ceil(shape[axis] / step[axis]));
-  paintMatrix(context, { values: weight, rows, columns }, box);
+  // Against the largest weight, most of a large matrix would be too pale to read.
+  let squares = 0;
+  for (const value of weight) squares += value * value;
+  const limit = 2 * Math.sqrt(squares / weight.length);
+  paintMatrix(context, { values: weight, rows, columns, limit }, box);
   context.lineWidth = 1;
   context.strokeStyle = token("line-strong");
   context.strokeRect(box.x, box.y, box.width, box.height);
@@ -126,10 +130,8 @@ function paintWeightMatrix(context, { weight, shape, step }, box) {
   );
 }
 
-/** A layer with too many units to draw one by one. @param {Context} context @param {import("./layout.js").Box} box @param {number} units */
-function paintBar(context, { x, y, width, height }, units) {
+/** A layer with too many units to draw one by one. @param {Context} context @param {import("./layout.js").Box} box */
+function paintBar(context, { x, y, width, height }) {
   context.fillStyle = token("line-strong");
   for (let top = y; top < y + height; top += 5) context.fillRect(x, Math.round(top), width, 3);
-  context.fillStyle = token("muted");
-  context.fillText(`${formatCount(units)} units`, x + width / 2, y + height + 16);
 }

@@ -15,7 +15,7 @@
  */
 
 export const MOST_NODES = 16;
-const [LARGEST_NODE, LARGEST_PITCH, BAR_WIDTH, EDGE_REACH] = [38, 52, 14, 4];
+const [LARGEST_NODE, LARGEST_PITCH, BAR_WIDTH, EDGE_REACH] = [54, 72, 10, 4];
 
 /**
  * @param {number[]} sizes units in each column
@@ -62,11 +62,10 @@ export function layOut(sizes, features, width, height) {
 /** The box of the weight matrix between two columns. @param {Column} from @param {Column} to @returns {Box} */
 export function matrixBox(from, to) {
   const left = from.box.x + from.box.width;
-  const room = Math.min(to.box.x - left - 16, Math.max(from.box.height, to.box.height));
-  const longer = Math.max(from.units, to.units);
-  const [width, height] = [from.units, to.units].map(
-    (units) => room * Math.max(units / longer, 0.22),
-  );
+  // Sides grow with the logarithm of the units, so that 512 × 2 and 32 × 32 are both legible.
+  const share = (/** @type {number} */ units) => Math.min(1, Math.log2(2 * units) / 8);
+  const width = (to.box.x - left - 14) * share(from.units);
+  const height = Math.max(from.box.height, to.box.height) * share(to.units);
   const middle = to.box.y + to.box.height / 2;
   return { x: (left + to.box.x - width) / 2, y: middle - height / 2, width, height };
 }
