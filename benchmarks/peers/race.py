@@ -24,7 +24,7 @@ def race(work: Work, peers: Iterable[str]) -> float:
     trains, ready = {}, {}
     for name, prepare in CONTENDERS.items():
         started = time.perf_counter()
-        if name.startswith((OURS, *peers)) and (train := prepare(work)):
+        if name in (OURS, *peers) and (train := prepare(work)):
             trains[name], ready[name] = train, time.perf_counter() - started
     turns: dict[str, list[float]] = {name: [] for name in trains}
     costs = {}
@@ -37,17 +37,11 @@ def race(work: Work, peers: Iterable[str]) -> float:
                 costs[name] = work.cost_of(weights())
 
     epoch = {name: 1000 * statistics.median(turns[name]) / work.training.epochs for name in turns}
-    best = {
-        library: min((name for name in epoch if name.startswith(library)), key=epoch.__getitem__)
-        for library in (OURS, *PEERS)
-        if library in epoch
-    }
     ratio = min(epoch[name] for name in epoch if name != OURS) / epoch[OURS]
     cells = [
-        f"{epoch[best[library]]:.3g} ({costs[best[library]]:.3g})" if library in best else "–"
-        for library in (OURS, *PEERS)
+        f"{epoch[name]:.3g} ({costs[name]:.3g})" if name in epoch else "–" for name in CONTENDERS
     ]
-    compiling = f"{ready[best['JAX']]:.1f} s" if "JAX" in best else "–"
+    compiling = f"{ready['JAX']:.1f} s" if "JAX" in ready else "–"
     print(f"| {work.name} | {' | '.join(cells)} | {compiling} | {ratio:.1f}× |", flush=True)
     return ratio
 

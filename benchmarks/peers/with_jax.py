@@ -37,13 +37,13 @@ def _normalised(z: Any, layer: dict[str, Any]) -> Any:
     return jax.nn.standardize(z, epsilon=1e-5) * layer["gain"] + layer["shift"]
 
 
-def _turned(weights: Any) -> Any:
+def turned(weights: Any) -> Any:
     """Between outputs × inputs and the inputs × outputs that JAX's libraries use."""
     return jax.tree.map(lambda array: array.T, weights)
 
 
 def parameters_of(work: Work) -> Any:
-    return jax.device_put(_turned(work.start.weights()))
+    return jax.device_put(turned(work.start.weights()))
 
 
 def cost_function(work: Work) -> Callable[..., Any]:
@@ -70,22 +70,40 @@ def optimiser_for(work: Work) -> Any:
     return optax.sgd(training.learning_rate, 0.9 if training.optimizer == "momentum" else None)
 
 
+def step_function(work: Work) -> Callable[..., Any]:
+    """One update of the state, which is the parameters and the optimiser's memory."""
+    gradient, optimiser = jax.grad(cost_function(work)), optimiser_for(work)
+
+    def step(state: Any, x: Any, y: Any, key: Any = None) -> Any:
+        parameters, memory = state
+        updates, memory = optimiser.update(gradient(parameters, x, y, key), memory)
+        return optax.apply_updates(parameters, updates), memory
+
+    return step
+
+
 def prepare(work: Work) -> Train:
-    cost, optimiser = cost_function(work), optimiser_for(work)
+    cost, step = cost_function(work), step_function(work)
     rows, epochs = len(work.x), work.training.epochs
     steps = epochs * rows // work.batch
 
-    def run(parameters: Any, x: Any, y: Any, batches: Any) -> Any:
-        def step(state: Any, taken: Any) -> Any:
-            parameters, memory = state
+    def run(parameters: Any, parts: Any, batches: Any) -> Any:
+        x, y = parts[0]
+
+        def on_batch(state: Any, taken: Any) -> Any:
             index, key = taken
-            batch = (x, y) if index is None else (x[index], y[index])
-            updates, memory = optimiser.update(jax.grad(cost)(parameters, *batch, key), memory)
-            return (optax.apply_updates(parameters, updates), memory), None
+            return step(state, *((x, y) if index is None else (x[index], y[index])), key), None
+
+        def scored_epoch(state: Any, taken: Any) -> Any:
+            state, _ = jax.lax.scan(on_batch, state, taken, length=steps // epochs)
+            return state, [cost(state[0], *part) for part in parts]
 
         keys = jax.random.split(jax.random.key(0), steps) if work.training.dropout else None
-        state = (parameters, optimiser.init(parameters))
-        return jax.lax.scan(step, state, (batches, keys), length=steps)[0][0]
+        state, taken = (parameters, optimiser_for(work).init(parameters)), (batches, keys)
+        if not work.scored:
+            return jax.lax.scan(on_batch, state, taken, length=steps)
+        taken = jax.tree.map(lambda array: array.reshape(epochs, -1, *array.shape[1:]), taken)
+        return jax.lax.scan(scored_epoch, state, taken, length=epochs)
 
     def shuffled() -> Any:
         if work.batch == rows:
@@ -93,11 +111,11 @@ def prepare(work: Work) -> Train:
         order = np.tile(np.arange(rows, dtype=np.int32), (epochs, 1))
         return np.random.default_rng(0).permuted(order, axis=1).reshape(steps, work.batch)
 
-    held = (parameters_of(work), *jax.device_put((work.x, work.y)))
+    held = (parameters_of(work), jax.device_put(work.parts))
     compiled = jax.jit(run).lower(*held, shuffled()).compile()
 
     def train() -> Callable[[], dict[str, Any]]:
-        parameters = jax.block_until_ready(compiled(*held, shuffled()))
-        return lambda: _turned(parameters)
+        (parameters, _), _ = jax.block_until_ready(compiled(*held, shuffled()))
+        return lambda: turned(parameters)
 
     return train

@@ -18,7 +18,8 @@ def prepare(work: Work) -> Train | None:
     model, training, objective = work.setup.spec.model, work.training, work.setup.objective
     is_regression = objective == Objective.QUADRATIC
     if (
-        model.activation not in ACTIVATIONS
+        work.scored
+        or model.activation not in ACTIVATIONS
         or objective == Objective.SIGMOID_QUADRATIC
         or training.dropout
         or model.input_norm

@@ -42,7 +42,8 @@ def _normalised(z: Any, layer: dict[str, Any]) -> Any:
 
 def prepare(work: Work) -> Train:
     training, hidden = work.training, work.setup.spec.model.layers
-    x, y = torch.tensor(work.x), torch.tensor(work.y)
+    parts = [(torch.tensor(x), torch.tensor(y)) for x, y in work.parts]
+    x, y = parts[0]
     cost = COSTS[work.setup.objective]
 
     def train() -> Callable[[], dict[str, Any]]:
@@ -74,6 +75,9 @@ def prepare(work: Work) -> Train:
                 optimiser.zero_grad()
                 cost(logits(rows), targets).backward()
                 optimiser.step()
+            with torch.inference_mode():
+                for rows, targets in parts if work.scored else ():
+                    cost(logits(rows), targets)
 
         def arrays(layer: dict[str, Any]) -> dict[str, Any]:
             return {name: tensor.detach().numpy() for name, tensor in layer.items()}

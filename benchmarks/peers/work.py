@@ -18,6 +18,7 @@ from descentlab.spec.training import Training
 class Work:
     name: str
     setup: Setup
+    scored: bool = False  # whether every epoch ends with the cost on the training and test rows
 
     @property
     def training(self) -> Training:
@@ -29,13 +30,24 @@ class Work:
         return starting_network(self.setup)
 
     @cached_property
-    def x(self) -> Array:
-        x = self.setup.data.train.x
-        return np.asarray(x / 255 if x.dtype == np.uint8 else x, self.training.dtype)
+    def parts(self) -> list[tuple[Array, Array]]:
+        """Inputs and targets as plain arrays: the training rows', then any others to score."""
+        data, dtype = self.setup.data, self.training.dtype
+        return [
+            (
+                np.asarray(rows.x / 255 if rows.x.dtype == np.uint8 else rows.x, dtype),
+                np.asarray(self.setup.targets(rows.y), dtype),
+            )
+            for rows in (data.parts.values() if self.scored else [data.train])
+        ]
 
-    @cached_property
+    @property
+    def x(self) -> Array:
+        return self.parts[0][0]
+
+    @property
     def y(self) -> Array:
-        return np.asarray(self.setup.targets(self.setup.data.train.y), self.training.dtype)
+        return self.parts[0][1]
 
     @property
     def batch(self) -> int:

@@ -1,6 +1,7 @@
 """The work that is measured, in groups."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
@@ -48,14 +49,24 @@ def mnist(library: Library) -> Iterator[Work]:
         )
 
 
-def auto_mpg() -> Iterator[Work]:
-    for width in AUTO_MPG_WIDTHS:
+def auto_mpg(widths: Iterable[int] = AUTO_MPG_WIDTHS) -> Iterator[Work]:
+    for width in widths:
         yield _work(
             "",
             data={"source": "auto_mpg", "label_noise": 0.2},
             model={"hidden": [width, width], "activation": "relu", "init": "uniform"},
             training={"learning_rate": 0.001, "batch_size": "full", "epochs": 1000},
         )
+
+
+def scored(library: Library | None) -> Iterator[Work]:
+    """What a user waits for: each epoch is followed by its scores."""
+    circles = {"source": "circles", "samples": 1000, "test_fraction": 0.5}
+    training = {"learning_rate": 0.003, "batch_size": 10, "epochs": 50}
+    works = [_work("", data=circles, model={"hidden": [8, 8, 8]}, training=training)]
+    works += auto_mpg((8, 64, 256))
+    works += mnist(library) if library else ()
+    return (replace(work, scored=True) for work in works)
 
 
 def drawn(seed: int, count: int = 20) -> Iterator[Work]:
