@@ -14,6 +14,9 @@ export function apiUrl(path, query = {}) {
   return url;
 }
 
+/** The request got no answer at all. */
+export class Unreachable extends Refusal {}
+
 /** @param {string} method @param {URL} url @param {Json | FormData} [body] @returns {Promise<any>} */
 async function request(method, url, body) {
   const content =
@@ -22,9 +25,12 @@ async function request(method, url, body) {
       : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
   // A delete may be sent as the page closes.
   const keepalive = method === "DELETE";
-  const response = await fetch(url, { method, keepalive, ...content }).catch(() => {
+  const send = () => fetch(url, { method, keepalive, ...content });
+  // Reading is safe to repeat, so it waits for the connection to come back.
+  const answer = method === "GET" ? send().catch(() => whenConnected().then(send)) : send();
+  const response = await answer.catch(() => {
     whenConnected();
-    throw new Refusal("The server cannot be reached. Try again once it is back.");
+    throw new Unreachable("The server cannot be reached. Try again once it is back.");
   });
   if (response.headers.get("Content-Type") === "application/octet-stream")
     return response.arrayBuffer();

@@ -1,8 +1,10 @@
 /** Keeping, sharing and saving the run, and taking its set-up to the NTK page. */
 
+import { exportChoices } from "../exports/menu.js";
 import { copyLink } from "../lib/copy-link.js";
-import { h, setText } from "../lib/dom.js";
+import { fill, h, setText } from "../lib/dom.js";
 import { linkTo } from "../lib/link.js";
+import { attempt } from "../lib/notices.js";
 import { shareControl } from "../lib/share.js";
 import { button, popover } from "../lib/widgets.js";
 import { saveAnimation, savePicture } from "./pictures.js";
@@ -32,7 +34,7 @@ export function actions(stage, output, chart) {
     compare.href = await linkTo("ntk.html", { spec: reproducible(job.spec) });
   };
   for (const event of ["job", "reset"]) run.on(event, refresh);
-  const buttons = [keep, ...shareMenu(stage), ...saveMenu(stage, output, chart), compare];
+  const buttons = [keep, ...shareMenu(stage), ...exportMenu(stage, output, chart), compare];
   return [state, h("div", { class: "action-buttons" }, buttons)];
 }
 
@@ -57,36 +59,52 @@ function shareMenu({ run }) {
 }
 
 /** @param {Stage} stage @param {import("./output-panel.js").OutputPanel} output @param {import("../lib/chart.js").Chart} chart */
-function saveMenu(stage, output, chart) {
+function exportMenu(stage, output, chart) {
   const progress = h("progress", { hidden: true, "aria-label": "Recording the animation" });
-  const picture = button(
-    "Surface as PNG",
+  const picture = choice(
+    "Surface",
+    ".png",
+    "The output at the epoch shown",
     () => stage.frame && savePicture(output.views, stage.frame),
   );
-  const animation = button("Training as a video", async () => {
-    if (!progress.hidden) return;
-    progress.hidden = false;
-    try {
+  const video = choice(
+    "Training",
+    "video",
+    "The surface from the first epoch to the last",
+    async () => {
+      if (!progress.hidden) return;
+      progress.hidden = false;
       await saveAnimation(output.views, stage.run, (share) => {
         progress.value = share;
+      }).finally(() => {
+        progress.hidden = true;
       });
-    } finally {
-      progress.hidden = true;
-    }
-  });
-  const enable = () => {
-    picture.disabled = !stage.frame?.surface;
-    animation.disabled = picture.disabled || !stage.run.epoch;
-  };
-  const opener = button("Save", enable, { kind: "small" });
-  const curves = h(
-    "div",
-    { class: "row" },
-    h("span", { class: "small muted" }, "Curves"),
-    chart.downloadButtons(),
+    },
   );
-  return [
-    opener,
-    popover(opener, h("div", { class: "menu" }, picture, animation, progress, curves)),
-  ];
+  const curves = choice("Curves", ".svg", "The chart, with any pinned runs", () =>
+    chart.download("svg"),
+  );
+  const opener = button(
+    "Export",
+    () => {
+      const { frame, run } = stage;
+      picture.hidden = !frame?.surface;
+      video.hidden = picture.hidden || !run.epoch;
+      fill(panel, picture, video, progress, curves, run.job && exportChoices(run.job));
+    },
+    { kind: "small" },
+  );
+  const panel = popover(opener);
+  panel.classList.add("export-menu");
+  return [opener, panel];
 }
+
+/** @param {string} title @param {string} format @param {string} about @param {() => unknown} save */
+const choice = (title, format, about, save) =>
+  h(
+    "button",
+    { type: "button", class: "export-choice", onclick: () => attempt(save) },
+    h("strong", null, title),
+    h("code", null, format),
+    h("span", null, about),
+  );

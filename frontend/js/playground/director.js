@@ -1,5 +1,7 @@
 /** Turns edits and button presses into jobs: a live change, a fork, or a fresh start. */
 
+import { Unreachable } from "../lib/api.js";
+import { whenConnected } from "../lib/connection.js";
 import { Refusal, toast } from "../lib/notices.js";
 import { sketchNeeds } from "../views/sketch.js";
 import { FIRST_SETUP, LIVE_SETTINGS, paceFor, setupAt, trainingAt } from "./setup.js";
@@ -30,7 +32,12 @@ export class Director {
       stage.stopReplay();
       for (const path of paths) this.#edited.add(path);
       this.#edits++;
-      this.#inTurn(() => this.#applyEdits());
+      this.#inTurn(() =>
+        this.#applyEdits().catch((error) => {
+          if (!(error instanceof Unreachable)) throw error;
+          return whenConnected().then(() => this.#applyEdits());
+        }),
+      );
     });
     stage.on("readout", () => this.#showSettingsInForce());
     stage.run.on("job", () => this.#showSettingsInForce());

@@ -18,11 +18,7 @@ async function noticeOf(run) {
   const early = job.status === "done" && job.epoch < job.spec.training.epochs;
   if (job.status === "diverged" || early) {
     const { divergence, epoch, kept_epoch } = await api.get(run.path("result"));
-    if (divergence)
-      return [
-        "warning",
-        `Diverged at epoch ${formatCount(divergence.epoch)}. ${divergence.advice}`,
-      ];
+    if (divergence) return ["warning", `The run diverged. ${divergence.advice}`];
     const best = `validation cost was lowest at epoch ${formatCount(kept_epoch)}, whose weights are kept`;
     return ["info", `Stopped early at epoch ${formatCount(epoch)}: the ${best}.`];
   }

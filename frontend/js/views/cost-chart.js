@@ -128,13 +128,13 @@ export class CostChart extends Chart {
     const layout = {
       showlegend: !compact,
       hovermode: "x unified",
-      margin: compact ? { l: 40, r: 8, t: 6, b: 22 } : { l: 54, r: 12, t: 28, b: 38 },
+      margin: compact ? { l: 40, r: 8, t: 6, b: 24 } : { l: 54, r: 12, t: 28, b: 38 },
       xaxis: {
         title: { text: compact ? "" : "Epoch" },
         range: [0, last],
         tickprefix: compact ? "Epoch " : "",
         showtickprefix: "first",
-        ticklabelstandoff: 3,
+        ticklabelstandoff: 5,
         automargin: false,
         fixedrange: true,
         showgrid: false,

@@ -1,5 +1,6 @@
 /** A training run's state and scores, for pages that train one network when asked. */
 
+import { exportMenu } from "../exports/menu.js";
 import { fill, h, setText } from "../lib/dom.js";
 import { formatCount, formatNumber, formatPercent, nameOf } from "../lib/format.js";
 import { linkTo } from "../lib/link.js";
@@ -48,7 +49,8 @@ export function runBar(run) {
   });
   const open = h("a", { class: "button small", href: "./" }, "Open in the playground");
   const notices = h("div", { class: "run-notices" });
-  const actions = h("div", { class: "row push" }, pause, resume, keep, open);
+  const files = exportMenu(run, { kind: "small" });
+  const actions = h("div", { class: "row push" }, pause, resume, keep, files, open);
   const row = h("div", { class: "row run-scores" }, badge, epoch.element, scores, actions);
   const element = h("div", { class: "stack" }, row, notices);
 

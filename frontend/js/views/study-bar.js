@@ -1,5 +1,6 @@
 /** Launching a study, its progress, and cancelling or resuming it. */
 
+import { exportMenu } from "../exports/menu.js";
 import { h, setText } from "../lib/dom.js";
 import { formatCount, formatDuration, nameOf } from "../lib/format.js";
 import { button } from "../lib/widgets.js";
@@ -8,9 +9,8 @@ import { button } from "../lib/widgets.js";
  * @param {import("../lib/study-run.js").StudyRun} run
  * @param {string} label of the button that launches
  * @param {() => Promise<unknown>} launch
- * @param {...import("../lib/dom.js").Child} more put at the end of the row of buttons
  */
-export function studyBar(run, label, launch, ...more) {
+export function studyBar(run, label, launch) {
   let launching = false;
   const start = button(
     label,
@@ -51,6 +51,8 @@ export function studyBar(run, label, launch, ...more) {
 
   for (const event of ["reset", "job"]) run.on(event, show);
   show();
-  const row = h("div", { class: "row" }, start, cancel, resume, badge, count, ...more);
+  const files = exportMenu(run, { kind: "small" });
+  files.classList.add("push");
+  const row = h("div", { class: "row" }, start, cancel, resume, badge, count, files);
   return h("div", { class: "stack" }, row, progress, problem);
 }

@@ -15,6 +15,7 @@
  */
 
 export const MOST_NODES = 16;
+const CAPTION = 18;
 const [LARGEST_NODE, LARGEST_PITCH, BAR_WIDTH, EDGE_REACH] = [54, 72, 10, 4];
 
 /**
@@ -65,7 +66,7 @@ export function matrixBox(from, to) {
   // Sides grow with the logarithm of the units, so that 512 × 2 and 32 × 32 are both legible.
   const share = (/** @type {number} */ units) => Math.min(1, Math.log2(2 * units) / 8);
   const width = (to.box.x - left - 14) * share(from.units);
-  const height = Math.max(from.box.height, to.box.height) * share(to.units);
+  const height = (Math.max(from.box.height, to.box.height) - 2 * CAPTION) * share(to.units);
   const middle = to.box.y + to.box.height / 2;
   return { x: (left + to.box.x - width) / 2, y: middle - height / 2, width, height };
 }
