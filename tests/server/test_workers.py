@@ -6,12 +6,14 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from descentlab.jobs.machine import usable_cores
 from tests.support.reference import (
     assert_cells_are_true,
     assert_true_to_spec,
     endless,
     slow_sweep,
     small,
+    uninterrupted,
 )
 from tests.support.server import Server, cpu_seconds, wait_until
 
@@ -108,3 +110,28 @@ def test_a_live_run_neither_waits_for_cells_nor_competes_with_them_as_an_equal(l
     assert [worker.nice() for worker in lab.workers("cells")] == [19]
     assert [worker.nice() for worker in lab.workers("live")] == [psutil.Process().nice()]
     lab.call("DELETE", f"jobs/{sweep}")
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="needs a core to spare")
+def test_a_large_run_borrows_a_core_only_while_it_is_idle_and_changes_no_bit(start_server):
+    server = start_server(workers=2)
+    training = {"epochs": 1_000_000, "batch_size": "full"}
+    wide = {"data": {"source": "auto_mpg"}, "model": {"hidden": [600, 600]}, "training": training}
+    job_id = server.submit(wide)
+    server.wait(job_id, lambda job: job["epoch"] > 0)
+    [worker] = server.workers("large")
+
+    def lasting_threads():
+        """None if threads come and go, as helpers do. They rest for half a second at most."""
+        seen = []
+        for _ in range(400):
+            seen.append({thread.id for thread in worker.threads()})
+            time.sleep(0.002)
+        return seen[0] if all(threads == seen[0] for threads in seen) else None
+
+    wait_until(lambda: not lasting_threads())
+    server.submit(endless(pace=5))
+    wait_until(lasting_threads)
+    assert server.post(f"jobs/{job_id}/pause")["epoch"] > 0
+    early = server.get(f"jobs/{job_id}/result")["history"]["train_cost"][:31]
+    assert early == uninterrupted(wide, len(early) - 1)[1].columns["train_cost"].tolist()

@@ -16,7 +16,7 @@ import psutil
 
 from descentlab.jobs.errors import WorkerLost
 from descentlab.jobs.people import MB
-from descentlab.jobs.worker.protocol import ABANDON, LENGTH, encode
+from descentlab.jobs.worker.protocol import ABANDON, LENGTH, encode, encode_spare_cores
 from descentlab.spec.refusal import Refusal
 
 T = TypeVar("T")
@@ -38,6 +38,7 @@ class Worker:
         self.background = background
         self.last_used = time.monotonic()
         self._process: Process | None = None
+        self._spare_cores: int | None = None  # what the process was last told
         self._replies: deque[asyncio.Future[Any]] = deque()
         self._readers: set[asyncio.Task[None]] = set()
         self._starting = asyncio.Lock()
@@ -69,6 +70,12 @@ class Worker:
                 reply.exception()  # marks it as seen
             elif self.background:
                 self.kill()
+
+    def lend_cores(self, count: int) -> None:
+        """Let the process spread its large products over this many other cores."""
+        if self._process and self._process.stdin and count != self._spare_cores:
+            self._spare_cores = count
+            self._process.stdin.write(encode_spare_cores(count))
 
     def limit_memory(self, most_bytes: int) -> None:
         """End a process that has outgrown its share, and with it the call that did so."""
@@ -110,7 +117,7 @@ class Worker:
         if self.background:
             with suppress(psutil.Error):
                 psutil.Process(process.pid).nice(_LOW_PRIORITY)
-        self._process = process
+        self._process, self._spare_cores = process, None
         reader = asyncio.create_task(self._read(process))
         self._readers.add(reader)
         reader.add_done_callback(self._readers.discard)

@@ -35,6 +35,7 @@ class Workers:
         self.cells = Pool(group("cells", count))
         self.errands = Pool(group("errands", max(count, 2)))
         self.compiled = asyncio.Event()
+        self._cores = count
         self._memory_bytes = memory_bytes
         self._kept_warm = [*self.live.workers[:_WARM_LIVE_WORKERS], self.errands.workers[0]]
         self._all = [
@@ -62,12 +63,23 @@ class Workers:
             return await persist(worker, function, *args)
 
     def inspect(self) -> None:
-        """Enforce the memory limit, and end the workers that have long been idle."""
+        """Share out idle cores, enforce the memory limit, and end long idle workers."""
+        self._lend_idle_cores()
         for worker in self._all:
             worker.limit_memory(self._memory_bytes)
             idle = not worker.is_busy and time.monotonic() - worker.last_used > IDLE_SECONDS
             if idle and worker not in self._kept_warm:
                 worker.kill()
+
+    def _lend_idle_cores(self) -> None:
+        # A run counts between its slices too. An idle worker hears what it would get by starting.
+        homes = (*self.live.homes, *self.large.homes)
+        busy = {home.worker for home in homes if home.runs} | {w for w in self._all if w.is_busy}
+        borrowers = sum(worker.background for worker in busy)
+        for worker in self._all:
+            joins = worker not in busy
+            idle_cores = max(self._cores - len(busy) - joins, 0)
+            worker.lend_cores(idle_cores // (borrowers + joins) if worker.background else 0)
 
     async def close(self) -> None:
         await asyncio.gather(*(worker.close() for worker in self._all))

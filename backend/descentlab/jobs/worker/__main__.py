@@ -8,6 +8,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from threading import Event, Thread
 
+from descentlab.engine.cores import limit_spare_cores
 from descentlab.jobs.worker.context import Abandoned, Context
 from descentlab.jobs.worker.protocol import LENGTH, encode
 from descentlab.spec.refusal import Refusal
@@ -17,11 +18,14 @@ def listen(calls: SimpleQueue[tuple[bytes, Event]]) -> None:
     abandoned = Event()
     with open(sys.stdin.fileno(), "rb", closefd=False) as pipe:
         while len(prefix := pipe.read(LENGTH.size)) == LENGTH.size:
-            if message := pipe.read(*LENGTH.unpack(prefix)):
+            message = pipe.read(*LENGTH.unpack(prefix))
+            if not message:
+                abandoned.set()
+            elif len(message) == 1:
+                limit_spare_cores(message[0])
+            else:
                 abandoned = Event()
                 calls.put((message, abandoned))
-            else:
-                abandoned.set()
     # The server has gone, however it ended. Leave even in the middle of a long call.
     os._exit(0)
 
