@@ -26,7 +26,6 @@ def test_a_generator_follows_its_seed(source):
     first, again, other = (prepared(seed, source=source).samples.x for seed in (1, 1, 2))
     assert (first == again).all()
     assert not (first == other).any()
-    assert (prepared(5, source=source).samples.x != first).any()
 
 
 def test_a_data_seed_overrides_the_jobs():

@@ -77,21 +77,17 @@ def prepare(data: Data, seed: int, library: Library) -> Prepared:
     y = encoding.y_scaling.apply(samples.y) if encoding.y_scaling else samples.y.copy()
     # Scaling and noise come before the subset, so that errors keep one unit along a sweep.
     _corrupt(y, pool, data.label_noise, samples, _stream(data, seed, _Draw.NOISE))
-    check_train_size(data.train_size, len(pool))
+    if (data.train_size or 0) > len(pool):
+        raise Refusal(
+            f"There are only {len(pool):,} training rows. Ask for at most that many.",
+            "data.train_size",
+        )
 
     def rows(index: Array) -> Rows:
         return Rows(encoding.inputs(_take(samples.x, index)), y[index], index)
 
     train = np.sort(shuffled[: data.train_size])
     return Prepared(samples, encoding, rows(train), rows(validation), rows(test))
-
-
-def check_train_size(wanted: int | None, available: int) -> None:
-    if wanted is not None and wanted > available:
-        raise Refusal(
-            f"There are only {available:,} training rows. Ask for at most that many.",
-            "data.train_size",
-        )
 
 
 def _stream(data: Split, seed: int, purpose: _Draw) -> np.random.Generator:
