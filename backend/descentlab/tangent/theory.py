@@ -13,7 +13,7 @@ def why_no_limit(model: Model | None) -> str | None:
     if model.parameterization != "ntk":
         return (
             "In the standard parameterization the kernel grows with the width, so it has no "
-            "infinite-width limit. The `ntk` parameterization has one."
+            "infinite-width limit. The NTK parameterization has one."
         )
     if model.input_norm:
         return (
@@ -43,7 +43,7 @@ def departures(model: Model | None, training: Training) -> list[str]:
         ),
         (
             training.optimizer != "sgd",
-            f"The network uses {training.optimizer}, while its linearisation takes plain steps "
+            f"The network uses {training.optimizer.title()}, while its linearisation takes plain steps "
             "at half of n/λmax.",
         ),
         (

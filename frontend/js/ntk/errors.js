@@ -14,7 +14,7 @@ const TITLES = {
   linearized: "Linearisation, converged",
   infinite: "Infinite width, converged",
   min_norm: "Smallest weights",
-  uncorrected: "Uncorrected (misses its training points)",
+  uncorrected: "Uncorrected (comparison only)",
 };
 /** @type {[string, string, (value: number | null) => string][]} */
 const COLUMNS = [
@@ -46,7 +46,7 @@ function rowsOf({ scores, predictors, widths }, width) {
 export function errorsCard(comparison) {
   const table = h("table", { class: "table" });
   const about = caption();
-  const scroll = h("div", { class: "table-scroll", tabindex: 0 }, table);
+  const scroll = h("div", { class: "table-scroll errors", tabindex: 0 }, table);
   const element = card("Errors", [], scroll, about);
   comparison.on("picture", () => {
     const { run, width, points } = comparison;
@@ -55,10 +55,13 @@ export function errorsCard(comparison) {
     const trials = run.cells.filter((cell) => cell.width === width && cell.status === "done");
     const standardised = run.job?.spec.data.standardize ? "the standardised target" : "the target";
     const target = points?.classes ? "targets centred on zero" : standardised;
+    const ridge = run.job?.spec.ridge
+      ? `The converged fits have a ridge of ${run.job.spec.ridge}.`
+      : "With no ridge, the converged fits follow the noise too.";
     fill(table, rowsOf(run.result, width));
     setText(
       about,
-      `Means of ${plural(trials.length, "trial")} at width ${formatCount(width)}, on ${target}.`,
+      `Means of ${plural(trials.length, "trial")} at width ${formatCount(width)}, on ${target}. ${ridge}`,
     );
   });
   return element;

@@ -2,12 +2,11 @@
 
 import { Chart } from "../lib/chart.js";
 import { fill, h, setText } from "../lib/dom.js";
-import { formatNumber } from "../lib/format.js";
+import { formatNumber, formatPercent } from "../lib/format.js";
 import { token } from "../lib/theme.js";
 import { legendOf } from "../views/legend.js";
 import { SurfaceView } from "../views/surface.js";
-import { caption, FITS, panel } from "./parts.js";
-import { sliders } from "./sliders.js";
+import { FITS, panel } from "./parts.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 /** @typedef {keyof typeof FITS} Fit */
@@ -53,8 +52,8 @@ function pairFigure(pair, picture, moment) {
   const known = ends.filter(Number.isFinite);
   const [low, high] = [Math.min(...known), Math.max(...known)];
   const range = [low - 0.05 * (high - low), high + 0.05 * (high - low)];
-  const [x, y] = pair.map((name) => numbers(picture[name][moment]));
-  const [xaxis, yaxis] = pair.map((name) => ({ title: { text: FITS[name].title }, range }));
+  const [y, x] = pair.map((name) => numbers(picture[name][moment]));
+  const [yaxis, xaxis] = pair.map((name) => ({ title: { text: FITS[name].title }, range }));
   const line = { color: token("line-strong"), width: 1 };
   const marker = { color: token(FITS[pair[1]].colour), size: 5, opacity: 0.75 };
   return {
@@ -73,7 +72,11 @@ function finalScore(name, cell) {
   const part = cell?.sizes.test ? "test" : "train";
   const error = cell?.[`${part}_mse`][predictor];
   if (error === undefined) return "";
-  return error === null ? "diverged" : `final ${part} MSE ${formatNumber(error)}`;
+  if (error === null) return "diverged";
+  const accuracy = cell?.[`${part}_accuracy`]?.[predictor];
+  return accuracy === undefined
+    ? `final ${part} MSE ${formatNumber(error)}`
+    : `final ${part} accuracy ${formatPercent(accuracy, 0)}`;
 }
 
 /** @param {Fit} name @param {Comparison} comparison */
@@ -100,7 +103,8 @@ function fitPanel(name, comparison) {
     const missing = picture ? !ready : onRows;
     setText(heading, onRows ? versus : FITS[name].title);
     setText(note, onRows ? "" : finalScore(name, picture?.cell));
-    setText(absent, picture ? comparison.run.result?.theory.no_limit : "No predictions yet.");
+    const why = picture && comparison.run.result?.theory.no_limit;
+    setText(absent, why ?? "No predictions yet.");
     absent.hidden = !missing;
     surface.element.hidden = missing || onRows;
     chart.element.hidden = missing || !onRows;
@@ -131,23 +135,19 @@ function keyOf(points, picture) {
   ];
 }
 
-/** @param {Comparison} comparison @param {HTMLElement} bar @param {HTMLElement} notice */
-export function fitsCard(comparison, bar, notice) {
+/** @param {Comparison} comparison @param {HTMLElement} hint @param {HTMLElement} notice */
+export function fitsCard(comparison, hint, notice) {
   const legend = h("div", { class: "legend" });
-  const hint = caption("Press Compare to train a network of each width beside its linearisation.");
   comparison.on("picture", () => {
-    const { points, picture, run } = comparison;
+    const { points, picture } = comparison;
     fill(legend, points ? keyOf(points, picture) : []);
-    hint.hidden = Boolean(run.job);
   });
   return h(
     "section",
     { class: "card stack", "aria-label": "The three fits" },
-    bar,
     hint,
     h("div", { class: "columns panels" }, ...NAMES.map((name) => fitPanel(name, comparison))),
     legend,
-    sliders(comparison),
     notice,
   );
 }

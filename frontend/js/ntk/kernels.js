@@ -18,6 +18,12 @@ const FACTS = {
   Parameters: (cell) => formatCount(cell.parameters),
 };
 
+/** The size that all but a few entries stay under, so that those few do not wash out the rest. @param {number[]} values */
+function typicalTop(values) {
+  const sizes = Float64Array.from(values, (value) => Math.abs(value)).sort();
+  return sizes[Math.floor(0.97 * sizes.length)] || largestSize(values) || Number.MIN_VALUE;
+}
+
 /** @param {import("./comparison.js").Comparison} comparison */
 export function kernelsCard(comparison) {
   const titles = ["Before training", "After training", "Change", FITS.infinite.title];
@@ -43,12 +49,14 @@ export function kernelsCard(comparison) {
     const [before = [], after, infinite] = ["before", "after", "infinite"].map((name) =>
       picture[`kernel_${name}`]?.flat(),
     );
-    const matrices = [before, after, after?.map((value, at) => value - before[at]), infinite];
-    const limit = Math.max(...matrices.map((values) => largestSize(values ?? [])));
+    const change = after?.map((value, at) => value - before[at]);
+    const matrices = [before, after, change, infinite];
     const rows = picture.kernel_before.length;
     for (const [index, { view, element: figure, note }] of panels.entries()) {
       const values = matrices[index];
       figure.hidden = !values;
+      // A change that is small beside the kernel should look it.
+      const limit = Math.max(typicalTop(values ?? []), values === change ? typicalTop(before) : 0);
       view.show(values ? { values, rows, columns: rows, limit } : null);
       setText(note, `up to ${formatNumber(largestSize(values ?? []))}`);
     }
@@ -59,7 +67,7 @@ export function kernelsCard(comparison) {
     const order = points?.input_names.length === 1 ? "input" : byTarget;
     setText(
       about,
-      `${which}, in order of ${order}. All share one colour scale: blue is negative, and orange positive.`,
+      `${which}, in order of ${order}. Orange is positive, and blue negative. The change fades as it gets small beside the kernel.`,
     );
   });
   return element;

@@ -35,5 +35,16 @@ export function panel(title, ...content) {
 /** @param {string} [text] */
 export const caption = (text) => h("p", { class: "small muted" }, text);
 
-/** A logarithmic axis that labels only its powers of ten, unless it spans few. @param {string} text */
-export const logAxis = (text) => ({ type: "log", title: { text }, minorloglabels: "complete" });
+/** A logarithmic axis. Plotly's own ticks mix notations, so these are chosen to suit `values`. @param {string} text @param {(number | null)[]} values */
+export function logAxis(text, values) {
+  const powers = values.flatMap((value) => (value && value > 0 ? [Math.log10(value)] : []));
+  const [low, high] = [Math.floor(Math.min(...powers)), Math.ceil(Math.max(...powers))];
+  const axis = { type: "log", title: { text } };
+  if (!(low >= -4 && high <= 5 && high - low <= 4)) {
+    return { ...axis, dtick: Math.max(1, Math.ceil((high - low) / 7)) };
+  }
+  const tickvals = Array.from({ length: Math.max(high - low + 1, 0) }, (_, i) => low + i).flatMap(
+    (power) => [1, 3].map((lead) => Number(`${lead}e${power}`)),
+  );
+  return { ...axis, tickvals, ticktext: tickvals.map(String) };
+}

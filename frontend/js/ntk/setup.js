@@ -3,21 +3,35 @@
 import { h, uniqueId } from "../lib/dom.js";
 import { attempt } from "../lib/notices.js";
 import { describe } from "../lib/schema.js";
-import { trainingAt } from "../playground/setup.js";
+import { reproducible, trainingAt } from "../playground/setup.js";
 import { DataPicker } from "../views/data-picker.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 
+const MOST_CARRIED_UNITS = 160;
+const CARRIED_TRIALS = 3;
+
+/** A run's own width with larger ones, or with smaller ones if it is wide already. @param {(number | Json)[]} hidden */
+function widthsAround(hidden) {
+  const units = hidden.map((layer) => (typeof layer === "number" ? layer : layer.units));
+  if (!units.length) return [1];
+  const [own, widest] = [Math.min(...units), Math.max(...units)];
+  const factors = [1, 4, 16, 64].filter((factor) => factor * widest <= MOST_CARRIED_UNITS);
+  if (factors.length > 1) return factors.map((factor) => factor * own);
+  return [...new Set([16, 4, 1].map((divisor) => Math.ceil(own / divisor)))];
+}
+
 /** A training run keeps its network and its latest training settings. @param {Json} spec @returns {Json} */
 export function comparisonSpec(spec) {
-  const { name: _name, scratch: _scratch, start_paused: _paused, ...rest } = spec;
-  if (spec.kind === "ntk") return rest;
+  if (spec.kind === "ntk") return reproducible(spec);
   const { seed, data = { source: "spiral" } } = spec;
   if (!spec.model && !spec.training) return { kind: "ntk", seed, data };
   // What such a spec leaves out is a training run's default, which is not a comparison's.
   const model = { ...describe("model")?.default, ...spec.model };
-  const training = { ...describe("training")?.default, ...trainingAt(spec, Infinity) };
-  return { kind: "ntk", seed, data, model, training };
+  const latest = trainingAt({ changes: [], ...spec }, Infinity);
+  const training = { ...describe("training")?.default, ...latest };
+  const widths = widthsAround(model.hidden);
+  return { kind: "ntk", seed, data, model, training, widths, trials: CARRIED_TRIALS };
 }
 
 /** @param {import("../lib/form.js").SpecForm} form @param {Json[]} presets @param {(spec: Json) => unknown} choose */

@@ -8,7 +8,6 @@ import { showError } from "../lib/notices.js";
 import { token } from "../lib/theme.js";
 import { oneAtATime } from "../lib/timing.js";
 import { button } from "../lib/widgets.js";
-import { largestSize } from "../views/matrix.js";
 import { listPoints } from "../views/points.js";
 import { SurfaceView } from "../views/surface.js";
 import { caption, card, FITS, panel } from "./parts.js";
@@ -49,34 +48,42 @@ export function similarityCard(comparison) {
   chart.element.style.setProperty("--chart-height", "220px");
   chart.onClick(({ x }) => comparison.pick([x, comparison.picked?.[1] ?? 0]));
   const planes = ["empirical", "infinite"].map((name) => {
-    const view = new SurfaceView({ signed: true }, `The ${name} kernel around the picked point`);
+    const scene = { signed: true, showTest: false };
+    const view = new SurfaceView(scene, `The ${name} kernel around the picked point`);
     view.onPick(({ place, point }) => comparison.pick(point?.place ?? place));
     return { name, view, ...panel(FITS.infinite.title, view.element) };
   });
-  const both = h("div", { class: "columns panels pickable" }, ...planes.map((p) => p.element));
+  const both = h(
+    "div",
+    { class: "columns panels pickable around" },
+    ...planes.map((p) => p.element),
+  );
   const about = caption();
+  const ends = ["Lowest K", h("span", { class: "ramp" }), "highest"];
+  const key = h("div", { class: "legend" }, h("span", null, ends));
   const pickAny = () => {
     const training = listPoints(comparison.points ?? {}).filter(({ part }) => part === "train");
     comparison.pick(training[Math.floor(Math.random() * training.length)]?.place ?? null);
   };
   const tools = [button("Pick a point", pickAny, { icon: "dice", kind: "quiet small" })];
-  const element = card("What one point teaches the others", tools, about, chart.element, both);
+  const element = card("What one point teaches", tools, about, chart.element, both, key);
 
   /** @param {Json} kernels @param {Json} points @param {number[]} mark @param {number} width */
   const draw = (kernels, points, mark, width) => {
-    const finite = `Width ${formatCount(width)}, at the start`;
+    const finite = `Width ${formatCount(width)}`;
     const onPlane = points.input_names.length === 2;
-    [chart.element.hidden, both.hidden] = [onPlane, !onPlane];
+    chart.element.hidden = onPlane;
+    both.hidden = key.hidden = !onPlane;
     if (!onPlane) return chart.draw(() => curveFigure(kernels, points, mark[0], finite));
     setText(planes[0].heading, finite);
-    const most = largestSize(Object.values(kernels).flat(2));
     for (const { name, view, element: figure, note } of planes) {
       const values = kernels[name];
       figure.hidden = !values;
       if (!values) continue;
       const surface = { values, shape: [values.length, values.length, 1], bounds: points.bounds };
-      view.set({ points, surface, mark, range: [-most, most] });
-      setText(note, `up to ${formatNumber(largestSize(values.flat()))}`);
+      const range = [Math.min(...values.flat()), Math.max(...values.flat())];
+      view.set({ points, surface, mark, range });
+      setText(note, range.map((end) => formatNumber(end, 2)).join(" to "));
     }
   };
 
@@ -89,7 +96,7 @@ export function similarityCard(comparison) {
         about,
         "Click a point in a fit above to see K(x, ·): how learning it moves the rest.",
       );
-      chart.element.hidden = both.hidden = true;
+      chart.element.hidden = both.hidden = key.hidden = true;
       shown = "";
       return;
     }
@@ -98,12 +105,12 @@ export function similarityCard(comparison) {
     const path = `${run.path("comparison/similarity")}?${query}`;
     if (path === shown) return;
     const kernels = await api.get(path).catch(showError);
-    if (!kernels) return;
+    if (!kernels || points !== comparison.points) return;
     shown = path;
     const place = x.map((value) => formatNumber(value)).join(", ");
     setText(
       about,
-      `A step that raises the output at x = (${place}) raises it elsewhere in proportion to K(x, ·).`,
+      `At the start, a step that raises the output at x = (${place}) raises it elsewhere in proportion to K(x, ·).`,
     );
     draw(kernels, points, picked, width);
   });

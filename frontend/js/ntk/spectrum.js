@@ -7,7 +7,7 @@ import { caption, card, FITS, logAxis } from "./parts.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 
-const FOLLOWED = [1, 2, 3, 5, 10, 30];
+const FOLLOWED = [1, 2, 4, 10, 30];
 
 /** @param {Json} picture */
 function spectrumFigure(picture) {
@@ -21,13 +21,13 @@ function spectrumFigure(picture) {
     marker: { size: 4 },
   });
   const { title, colour } = FITS.infinite;
-  return {
-    data: [
-      trace("", `Width ${formatCount(picture.cell.width)}`, FITS.network.colour),
-      ...(picture.infinite ? [trace("infinite_", title, colour)] : []),
-    ],
-    layout: { xaxis: logAxis("Direction"), yaxis: logAxis("Eigenvalue λ"), showlegend: true },
-  };
+  const data = [
+    trace("", `Width ${formatCount(picture.cell.width)}`, FITS.network.colour),
+    ...(picture.infinite ? [trace("infinite_", title, colour)] : []),
+  ];
+  const [directions, eigenvalues] = [data.flatMap(({ x }) => x), data.flatMap(({ y }) => y)];
+  const [xaxis, yaxis] = [logAxis("Direction", directions), logAxis("Eigenvalue λ", eigenvalues)];
+  return { data, layout: { xaxis, yaxis, showlegend: true } };
 }
 
 /** @param {Json} picture */
@@ -48,16 +48,19 @@ function learningFigure({ directions, steps, linearized_learnt, network_learnt }
     ];
   });
   const yaxis = { title: { text: "Share learnt" }, range: [-0.15, 1.15], tickformat: ".0%" };
-  const legend = { title: { text: "Direction" }, itemwidth: 30, tracegroupgap: 0 };
-  return { data, layout: { xaxis: logAxis("Step"), yaxis, legend, showlegend: true } };
+  const legend = {
+    title: { text: "Direction", font: { size: 11 } },
+    itemwidth: 30,
+    tracegroupgap: 0,
+  };
+  return { data, layout: { xaxis: logAxis("Step", steps), yaxis, legend, showlegend: true } };
 }
 
 const CARDS = [
   {
     title: "The kernel's spectrum",
     figure: spectrumFigure,
-    about:
-      "Each eigenvector is a pattern over the training rows. The smoothest tend to come first.",
+    about: "Each direction is a pattern over the training rows. Smooth ones tend to come first.",
   },
   {
     title: "How fast each direction is learnt",

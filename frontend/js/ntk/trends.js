@@ -13,8 +13,8 @@ const MEASURES = [
   { key: "weight_drift", title: "Weight drift", colour: "class-1", symbol: "diamond" },
 ];
 
-/** The figure of an ntk job's result. @param {Json} result @param {number} [marked] a width to mark */
-export function trendFigure({ widths, cells, means, fitted, slopes }, marked) {
+/** @param {Json} result @param {number} [marked] a width to mark */
+function trendFigure({ widths, cells, means, fitted, slopes }, marked) {
   const data = MEASURES.flatMap(({ key, title, colour, symbol }) => {
     const [color, slope] = [token(colour), slopes[key]];
     const extra = { legendgroup: key, showlegend: false, hoverinfo: "skip" };
@@ -27,7 +27,7 @@ export function trendFigure({ widths, cells, means, fitted, slopes }, marked) {
       {
         x: widths,
         y: means[key],
-        name: slope === null ? title : `${title}: slope ${formatNumber(slope, 2)}`,
+        name: slope === null ? title : `${title} (${formatNumber(slope, 2)})`,
         legendgroup: key,
         mode: "markers",
         marker: { color, symbol, size: 8 },
@@ -37,8 +37,11 @@ export function trendFigure({ widths, cells, means, fitted, slopes }, marked) {
   });
   const line = { color: token("muted"), width: 1, dash: "dot" };
   const mark = { type: "line", x0: marked, x1: marked, yref: "paper", y0: 0, y1: 1, line };
-  const xaxis = { ...logAxis("Width"), tickvals: widths.length <= 8 ? widths : undefined };
-  return { data, layout: { xaxis, yaxis: logAxis("Size"), shapes: marked ? [mark] : [] } };
+  const own = widths.length <= 8 && { tickvals: widths, ticktext: widths.map(String) };
+  const xaxis = { ...logAxis("Width", widths), ...own };
+  const yaxis = logAxis("Gap or drift", Object.values(means).flat());
+  const legend = { tracegroupgap: 0, x: 0, xref: "container" };
+  return { data, layout: { xaxis, yaxis, legend, shapes: marked ? [mark] : [] } };
 }
 
 /** @param {import("./comparison.js").Comparison} comparison */
@@ -46,14 +49,15 @@ export function trendsCard(comparison) {
   const chart = new Chart("Gap and drift against width");
   chart.onClick(({ x }) => comparison.widths.includes(x) && comparison.chooseWidth(x));
   const about = caption(
-    "The gap is the RMS difference between a network and its linearisation. A drift is a change " +
-      "relative to the start. Theory bounds each by 1/√width: a slope of −0.5 or steeper.",
+    "The gap is the RMS difference between a network and its linearisation, and a drift is a " +
+      "change relative to the start. In brackets are the fitted slopes: for wide networks, " +
+      "theory says −0.5 or steeper.",
   );
   const element = card(chart.label, chart.downloadButtons(), chart.element, about);
   comparison.on("picture", () => {
     const { run, width } = comparison;
     const { result } = run;
-    element.hidden = !result?.means || !run.cells.length;
+    element.hidden = !run.cells.some(({ status }) => status === "done");
     if (result && !element.hidden) chart.draw(() => trendFigure(result, width));
   });
   return element;

@@ -111,7 +111,7 @@ def test_a_cell_does_not_depend_on_the_cells_before_it():
         ({"model": {"input_norm": True}}, "normalised"),
         ({"training": {"cost": "binary_cross_entropy"}}, "cross-entropy"),
         ({"training": {"cost": "softmax_cross_entropy"}}, "cross-entropy"),
-        ({"training": {"optimizer": "adam", "learning_rate": 0.01}}, "adam"),
+        ({"training": {"optimizer": "adam", "learning_rate": 0.01}}, "Adam"),
         ({"training": {"batch_size": 5}}, "batches"),
         ({"training": {"l2": 0.1}}, "penalised"),
         ({"model": {"hidden": [{"units": 1, "dropout": 0.1}]}}, "dropout"),

@@ -93,7 +93,8 @@ def _notes(records: Sequence[Json], diverged: int, has_width: bool) -> list[str]
         )
     if any(not record["sizes"]["test"] for record in records):
         notes.append("There are no test rows, so the gap is measured on the training rows.")
-    if any(record["kernel"]["rank"] < record["kernel"]["size"] for record in records):
+    kernels = (record.get(name) for record in records for name in ("kernel", "infinite_kernel"))
+    if any(kernel and kernel["rank"] < kernel["size"] for kernel in kernels):
         notes.append(
             "Some kernels are singular, so their converged predictors are least-squares fits "
             "that need not pass through the training points."

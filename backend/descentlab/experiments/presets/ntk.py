@@ -12,6 +12,7 @@ PRESETS = [
             "data": {"source": "sine", "samples": 16},
             "model": {"activation": "erf"},
             "training": {"epochs": 500},
+            "ridge": 0.01,
             "widths": [4, 16, 64, 256, 1024],
         },
     ),
