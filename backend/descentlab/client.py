@@ -14,7 +14,7 @@ from websockets.sync.client import ClientConnection, connect
 
 from descentlab.api.calls import reopened
 from descentlab.api.paths import AnyPath, open_spec, read_file
-from descentlab.api.progress import Bar, NoBar
+from descentlab.api.progress import bar_for
 from descentlab.api.settings import merged, plain
 from descentlab.api.sources import own_data, table_path
 from descentlab.experiments.study import Json
@@ -161,7 +161,7 @@ class RemoteJob:
     def wait(self, progress: bool = True) -> Any:
         """The result, once the job has ended. Ctrl-C ends the wait, and leaves the job running."""
         job = self.info()
-        bar = Bar(job["name"] or job["kind"]) if progress else NoBar()
+        bar = bar_for(job["name"] or job["kind"], progress)
         unit, done = "epochs" if job["kind"] == "train" else "cells", 0
         try:
             for message in self.stream():

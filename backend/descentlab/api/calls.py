@@ -2,21 +2,24 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from descentlab.api.execution import Cores, execute
+from descentlab.api.execution import Cores
 from descentlab.api.local_job import LocalJob
+from descentlab.api.outcome import carried_out, result_of
 from descentlab.api.paths import AnyPath, open_spec, read_file
-from descentlab.api.progress import Bar, NoBar
-from descentlab.api.result import Result
+from descentlab.api.progress import bar_for
 from descentlab.api.settings import merged
 from descentlab.api.sources import AbsentRows, Source, source_of
-from descentlab.api.supervision import Interrupted
 from descentlab.api.train_result import TrainResult
+from descentlab.data.folder import FolderLibrary
+from descentlab.data.library import Library
 from descentlab.data.prepare import load as load_samples
 from descentlab.experiments.study import Json
 from descentlab.exports.saved import Saved, read_saved
+from descentlab.jobs.machine import default_data_dir
 from descentlab.spec.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -30,6 +33,7 @@ def train(
     y: Any = None,
     *,
     network: MakeModule | None = None,
+    workers: int | None = None,
     progress: bool = True,
     **settings: Any,
 ) -> TrainResult:
@@ -38,10 +42,12 @@ def train(
     `x` is an array, a data frame, a dict of columns or a table's path, and `y` the targets or the
     name of their column. Without them, `data` names a built-in source. `settings` are a spec's:
     `model={"hidden": [32]}`, `training={"epochs": 100}`, `data={"label_noise": 0.2}`, `seed=1`.
-    The task is inferred unless `task` is given. `network` makes a `torch.nn.Module` from a width.
+    Each may also stand alone: `hidden=[32], epochs=100`. The task is inferred unless `task` is
+    given. `network` makes a `torch.nn.Module` from a width. A large network uses idle cores, up
+    to `workers`.
     """
     result: TrainResult = _run(
-        merged({"kind": "train"}, settings), x, y, network, progress, Cores()
+        merged({"kind": "train"}, settings), x, y, network, progress, Cores(workers)
     )
     return result
 
@@ -107,63 +113,39 @@ def load(
     y: Any = None,
     *,
     network: MakeModule | None = None,
-    reading: Mapping[str, Any] | None = None,
 ) -> Any:
     """A result that `save`, the command or the server wrote, as safetensors or JSON.
 
     A run predicts by itself. What needs your rows, such as a sweep's `predict`, takes them as
     `x` and `y` again; a custom network takes its `network`.
     """
-    return reopened(read_saved(read_file(path)), x, y, network, reading)
+    return reopened(read_saved(read_file(path)), x, y, network)
 
 
-def reopened(
-    saved: Saved,
-    x: Any = None,
-    y: Any = None,
-    network: MakeModule | None = None,
-    reading: Mapping[str, Any] | None = None,
-) -> Any:
-    if x is None and saved.spec.data.source == "table":
-        library: Any = AbsentRows()
-    else:
-        settings = merged(saved.settings, {"data.reading": reading} if reading else {})
-        source = source_of(settings, x, y)
-        library = source.library
-        if x is not None:
-            samples = load_samples(source.spec.data, source.spec.seed, library)
-            if samples.digest != saved.result["data"]["hash"]:
-                raise Refusal(
-                    "These are not the rows that the job ran on: their hash differs.", "x"
-                )
+def reopened(saved: Saved, x: Any = None, y: Any = None, network: MakeModule | None = None) -> Any:
     if network and not saved.is_custom:
         raise Refusal("This job had no custom network. Leave it out.", "network")
-    shape = saved.result.get("custom_network", {}).get("row_shape", ())
-    return result_of(saved, _job(Source(saved.spec, library, tuple(shape)), network))
-
-
-def result_of(saved: Saved, job: LocalJob) -> Result:
-    if saved.spec.kind == "train":
-        return TrainResult(saved, job)
-    from descentlab.api.study_results import NtkResult, SweepResult
-
-    return (SweepResult if saved.spec.kind == "sweep" else NtkResult)(saved, job)
-
-
-def carried_out(job: LocalJob, bar: Bar, cores: Cores) -> Result:
-    saved, interrupted = execute(job, bar, cores)
-    result = result_of(saved, job)
-    if interrupted:
-        raise Interrupted(result)
-    return result
+    if x is None and saved.spec.data.source == "table":
+        library: Library = AbsentRows()
+    elif x is None:
+        library = FolderLibrary(default_data_dir())
+    else:
+        source = source_of(saved.settings, x, y)
+        library = source.library
+        saved.check_rows(load_samples(source.spec.data, source.spec.seed, library))
+    shape = tuple(saved.result.get("custom_network", {}).get("row_shape", ()))
+    # A table from a server has another id here.
+    spec = saved.spec if x is None else source.spec
+    source = Source(spec, library, shape, saved.result.get("reading", {}))
+    return result_of(replace(saved, spec=spec), _job(source, network))
 
 
 def _job(source: Source, network: MakeModule | None) -> LocalJob:
     if network is None:
-        return LocalJob(source.spec, source.library)
+        return LocalJob(source.spec, source.library, reading=source.reading)
     from descentlab.api.custom import custom_network
 
-    return LocalJob(source.spec, source.library, custom_network(network, source))
+    return LocalJob(source.spec, source.library, custom_network(network, source), source.reading)
 
 
 def _run(
@@ -180,7 +162,7 @@ def _run(
 
         settings = with_stand_in_model(settings)
     job = _job(source_of(settings, x, y, folder), network)
-    result = carried_out(job, Bar(job.title) if progress else NoBar(), cores)
+    result = carried_out(job, bar_for(job.title, progress), cores)
     if result["status"] == "diverged":
         warnings.warn(result["divergence"]["advice"], RuntimeWarning, stacklevel=3)
     return result

@@ -12,9 +12,11 @@ from threading import Event
 
 from threadpoolctl import threadpool_limits
 
+from descentlab.api.crews import cores_a_job
 from descentlab.api.local_job import LocalJob
 from descentlab.experiments.study import Cell
 from descentlab.jobs.cells import CellRunner, CellWork, Finished, LocalCells
+from descentlab.jobs.machine import usable_cores
 from descentlab.jobs.pools import Pool
 from descentlab.jobs.process import Worker
 from descentlab.jobs.worker.context import Abandoned, Context
@@ -22,18 +24,24 @@ from descentlab.spec.refusal import Refusal
 
 # Of a cell's time, about this much holds the interpreter's lock, and so cannot be shared out.
 _LOCKED_SECONDS = 0.002
+_LOCKED_SECONDS_AN_EPOCH = 1e-5  # under early stopping, which scores each one
 _WORTH_PROCESSES_SECONDS = 3.0  # a worker takes about one to start
+_LONG_SECONDS = 30.0
 _PARCEL = "job"
 
 
 def local_runner(job: LocalJob, estimates: list[float], workers: int) -> CellRunner:
-    """Threads start at once and share the rows, so processes are for work that Python holds up."""
-    workers = min(workers, len(estimates))
-    locked = _LOCKED_SECONDS * len(estimates)
-    held_up = locked > max(_WORTH_PROCESSES_SECONDS, sum(estimates) / workers / 2)
-    if workers > 1 and (job.custom or held_up):
-        return ProcessCells(job, workers)
-    return ThreadCells(job, workers)
+    """Threads start at once and share the rows. Processes are for work that Python holds up, and
+    for long work, whose last large cells can then tell that other cores have fallen idle."""
+    count, training = min(workers, len(estimates)), job.spec.training
+    scored_epochs = training.epochs if training.patience else 0
+    locked = len(estimates) * (_LOCKED_SECONDS + _LOCKED_SECONDS_AN_EPOCH * scored_epochs)
+    seconds = sum(estimates) / count
+    held_up = locked > max(_WORTH_PROCESSES_SECONDS, seconds / 2)
+    is_long = seconds > _LONG_SECONDS and workers >= usable_cores()
+    if count > 1 and (job.custom or held_up or is_long):
+        return ProcessCells(job, count)
+    return ThreadCells(job, count, workers // count)
 
 
 def cluster_runner(job: LocalJob, scheduler: str) -> CellRunner:
@@ -49,28 +57,42 @@ class ThreadCells:
     """The kernels and NumPy release the interpreter's lock."""
 
     job: LocalJob
-    workers: int
+    threads: int
+    cores_each: int
 
     async def run(self, work: CellWork, finished: Finished) -> None:
+        import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be limited)
+
         loop, abandoned = asyncio.get_running_loop(), Event()
+        done: list[Cell] = []
 
         def heartbeat() -> None:
             if abandoned.is_set():
                 raise Abandoned
 
-        # The limit is the whole process's, so one cell's end must not lift it for the others.
-        with threadpool_limits(1), ThreadPoolExecutor(self.workers) as threads:
-            cells = [
-                loop.run_in_executor(threads, self.job.run_cell, index, heartbeat)
-                for index in work.indices
-            ]
+        def run_cell(index: int) -> None:
+            heartbeat()
+            done.append(self.job.run_cell(index, heartbeat))
+
+        async def hand_over() -> None:
+            while done:
+                await finished(done.pop())
+
+        # The limits are the whole process's, so one cell's end must not lift them for the others.
+        with (
+            threadpool_limits(1),
+            cores_a_job(self.cores_each),
+            ThreadPoolExecutor(self.threads) as threads,
+        ):
+            cells = [loop.run_in_executor(threads, run_cell, index) for index in work.indices]
             try:
                 for cell in asyncio.as_completed(cells):
-                    await finished(await cell)
+                    await cell
+                    await hand_over()
             finally:
                 abandoned.set()
-                threads.shutdown(wait=False, cancel_futures=True)
                 await asyncio.gather(*cells, return_exceptions=True)
+                await hand_over()
 
     async def close(self) -> None:
         """The threads end with each run."""

@@ -6,20 +6,24 @@ from functools import partial
 
 import orjson
 
+from descentlab.api.crews import cores_a_job
 from descentlab.api.local_job import LocalJob
 from descentlab.api.progress import Bar, score_note
 from descentlab.api.supervision import Control, supervised
 from descentlab.data.folder import FolderLibrary
 from descentlab.data.mnist import install
+from descentlab.data.prepare import load
 from descentlab.engine import warmup
 from descentlab.experiments.history import History
 from descentlab.experiments.resolve import Setup, resolve
 from descentlab.experiments.results import stamped, study_summary
 from descentlab.experiments.study import Cell, Json
+from descentlab.exports.files import cells_with_curves
 from descentlab.exports.saved import Saved
 from descentlab.jobs.wire import to_json
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
+from descentlab.version import VERSION
 
 _SLICE_SECONDS = 0.05
 _STOP_SECONDS = 0.05  # between looks at whether to stop
@@ -37,21 +41,34 @@ class Cores:
             raise Refusal("Give a number of cores, 1 or more, or None for all.", "workers")
 
 
-def execute(job: LocalJob, bar: Bar, cores: Cores) -> tuple[Saved, bool]:
+def execute(job: LocalJob, bar: Bar, cores: Cores, earlier: Saved | None) -> tuple[Saved, bool]:
     """The outcome, and whether Ctrl-C cut it short."""
     try:
         _fetch_mnist(job, bar)
         if isinstance(job.spec, TrainSpec):
+            if earlier:
+                raise Refusal("Only a sweep or a kernel comparison can be resumed.")
             work = partial(_train, job, resolve(job.spec, job.library), cores)
         else:
             job = replace(job, spec=job.study.resolve(job.spec, job.library))
-            work = partial(_study, job, cores)
+            work = partial(_study, job, _finished_cells(job, earlier) if earlier else [], cores)
         if not job.custom and not warmup.is_compiled():
             bar.show(0, "compiling the engine, on first use only", at_once=True)
             warmup.warm_up()
         return supervised(work, bar)
     finally:
         bar.close()
+
+
+def _finished_cells(job: LocalJob, earlier: Saved) -> list[Cell]:
+    if earlier.settings != Saved(job.spec, job.marks).settings or earlier.is_custom != bool(
+        job.custom
+    ):
+        raise Refusal("That result is of another spec, so this job cannot go on from it.")
+    if earlier.result["version"] != VERSION:
+        raise Refusal(f"That result is from version {earlier.result['version']}. Start anew.")
+    earlier.check_rows(load(job.spec.data, job.spec.seed, job.library))
+    return cells_with_curves(earlier)
 
 
 def _fetch_mnist(job: LocalJob, bar: Bar) -> None:
@@ -67,7 +84,8 @@ def _train(job: LocalJob, setup: Setup, cores: Cores, control: Control) -> Saved
     from descentlab.exports.models import saved_run
 
     epochs = setup.spec.training.epochs
-    with job.like_a_worker() if cores.workers == 1 else nullcontext():
+    alone = job.like_a_worker() if cores.workers == 1 else nullcontext()
+    with alone, cores_a_job(cores.workers) if cores.workers else nullcontext():
         run = Run(setup, make_trainer=job.custom or engine_trainer)
         pieces = [run.advance(0)]
         while run.status == "running" and not control.stopping:
@@ -81,11 +99,12 @@ def _train(job: LocalJob, setup: Setup, cores: Cores, control: Control) -> Saved
     return saved_run(run, stamped("train", setup.spec.seed, status, body))
 
 
-def _study(job: LocalJob, cores: Cores, control: Control) -> Saved:
+def _study(job: LocalJob, cells: list[Cell], cores: Cores, control: Control) -> Saved:
     import asyncio
 
     estimates = job.study.estimate(job.spec, job.library)
-    cells = sorted(asyncio.run(_cells(job, estimates, cores, control)), key=lambda cell: cell.index)
+    asyncio.run(_add_cells(job, cells, estimates, cores, control))
+    cells.sort(key=lambda cell: cell.index)
     # The server summarises records that have been through JSON.
     cells = [replace(cell, record=_as_sent(cell.record)) for cell in cells]
     summary = _as_sent(study_summary(job.study, job.spec, cells, job.library) | job.marks)
@@ -95,17 +114,23 @@ def _study(job: LocalJob, cores: Cores, control: Control) -> Saved:
     return Saved(job.spec, stamped(job.spec.kind, job.spec.seed, status, body), cell_arrays=arrays)
 
 
-async def _cells(
-    job: LocalJob, estimates: list[float], cores: Cores, control: Control
-) -> list[Cell]:
+async def _add_cells(
+    job: LocalJob, cells: list[Cell], estimates: list[float], cores: Cores, control: Control
+) -> None:
     import asyncio
 
     from descentlab.api.cells import cluster_runner, local_runner
     from descentlab.jobs.cells import CellWork
     from descentlab.jobs.machine import usable_cores
 
-    cells: list[Cell] = []
-    total = sum(estimates)
+    longest_first = sorted(
+        set(range(len(estimates))) - {cell.index for cell in cells},
+        key=lambda index: -estimates[index],
+    )
+    if not longest_first:
+        return
+    remaining = [estimates[index] for index in longest_first]
+    total = sum(remaining)
 
     async def keep(cell: Cell) -> None:
         cells.append(cell)
@@ -113,13 +138,12 @@ async def _cells(
         control.share = 1 if whole else control.share + estimates[cell.index] / total
         control.note = f"{len(cells):,}/{len(estimates):,} cells"
 
-    control.note = f"0/{len(estimates):,} cells"
-    longest_first = sorted(range(len(estimates)), key=lambda index: -estimates[index])
+    control.note = f"{len(cells):,}/{len(estimates):,} cells"
     work = CellWork("local", "", job.spec.model_dump_json().encode(), longest_first)
     if cores.scheduler:
         runner = cluster_runner(job, cores.scheduler)
     else:
-        runner = local_runner(job, estimates, cores.workers or usable_cores())
+        runner = local_runner(job, remaining, cores.workers or usable_cores())
     running = asyncio.create_task(runner.run(work, keep))
     try:
         while not running.done() and not control.stopping:
@@ -130,7 +154,6 @@ async def _cells(
             running.result()
     finally:
         await runner.close()
-    return cells
 
 
 def _as_sent(value: Json) -> Json:

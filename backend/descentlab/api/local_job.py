@@ -1,7 +1,7 @@
 """A job in this process: its spec, its rows and any custom network."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ class LocalJob:
     spec: JobSpec
     library: Library
     custom: "CustomNetwork | None" = None
+    reading: Json = field(default_factory=dict)
 
     @cached_property
     def study(self) -> Study[Any]:
@@ -37,7 +38,8 @@ class LocalJob:
     @property
     def marks(self) -> Json:
         """What a result must say besides, where the spec does not tell the whole story."""
-        return {"custom_network": {"row_shape": self.custom.row_shape}} if self.custom else {}
+        custom = {"custom_network": {"row_shape": self.custom.row_shape}} if self.custom else {}
+        return custom | ({"reading": self.reading} if self.reading else {})
 
     def like_a_worker(self) -> AbstractContextManager[Any]:
         """PyTorch's bits change with its number of threads, and a cell's must not."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from descentlab.experiments.study import Json
 
+_DELAY_SECONDS = 0.3
 _FEWEST_SECONDS_A_DRAWING = 0.09
 
 
@@ -23,7 +24,7 @@ def score_note(metrics: Json) -> str:
 class Bar:
     """It appears after `delay` seconds, so that a short job neither flickers nor waits for it."""
 
-    def __init__(self, title: str, delay: float = 0.3) -> None:
+    def __init__(self, title: str, delay: float) -> None:
         self._title = title
         self._due = time.monotonic() + delay
         self._latest = 0.0, ""
@@ -44,12 +45,13 @@ class Bar:
             self._display.bar.stop()
 
 
-class NoBar(Bar):
-    def __init__(self) -> None:
-        super().__init__("")
-
+class _NoBar(Bar):
     def show(self, share: float, note: str, *, at_once: bool = False) -> None:
         pass
+
+
+def bar_for(title: str, wanted: bool, delay: float = _DELAY_SECONDS) -> Bar:
+    return Bar(title, delay) if wanted else _NoBar(title, delay)
 
 
 def _in_notebook() -> bool:

@@ -2,13 +2,45 @@
 
 import os
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any
 
 from descentlab.experiments.study import Json
+from descentlab.spec.data import GeneratedData
+from descentlab.spec.job import JobSpec, parse_job
+from descentlab.spec.model import Model
+from descentlab.spec.ntk import NtkSpec
 from descentlab.spec.refusal import Refusal
+from descentlab.spec.stored import MnistData, TableData
+from descentlab.spec.sweep import SweepSpec
+from descentlab.spec.train import TrainSpec
+from descentlab.spec.training import Training
 
-_SECTIONS = ("data", "model", "training")
-_SHORT_NAMES = {"task": "data.task", "target": "data.target"}
+_TOP = {*TrainSpec.model_fields, *SweepSpec.model_fields, *NtkSpec.model_fields}
+_SECTIONS = {
+    "data": {*GeneratedData.model_fields, *MnistData.model_fields, *TableData.model_fields}
+    | {"path", "reading"},
+    "model": set(Model.model_fields),
+    "training": set(Training.model_fields),
+}
+_PATHS = {
+    **{name: f"{section}.{name}" for section, names in _SECTIONS.items() for name in names},
+    **{name: name for name in _TOP},
+}
+# What PyTorch and scikit-learn call them. They are only suggested, as their meanings can differ.
+_ELSEWHERE = {
+    "lr": "learning_rate",
+    "loss": "cost",
+    "weight_decay": "l2",
+    "alpha": "l2",
+    "max_iter": "epochs",
+    "solver": "optimizer",
+    "layers": "hidden",
+    "hidden_layer_sizes": "hidden",
+    "random_state": "seed",
+    "test_size": "test_fraction",
+    "n_jobs": "workers",
+}
 
 
 def plain(value: Any) -> Any:
@@ -23,18 +55,23 @@ def plain(value: Any) -> Any:
 
 
 def merged(spec: Mapping[str, Any], settings: Mapping[str, Any]) -> Json:
-    """A section's settings join the spec's own. A name may also be a dotted path."""
+    """A section's settings join the spec's own. Each may also be given by its name or its path."""
     result: Json = plain(spec)
+    given: Json = {}
     for name, value in plain(settings).items():
         if name == "kind" and value != result.get("kind", "train"):
             raise Refusal("The function or the spec sets the kind. Leave it out.", "kind")
         if name == "data" and isinstance(value, str):
             value = {"source": value}
         if name in _SECTIONS and isinstance(value, dict):
-            for key, inner in value.items():
-                _set(result, f"{name}.{key}", inner)
+            paths = {f"{name}.{key}": inner for key, inner in value.items()}
         else:
-            _set(result, _SHORT_NAMES.get(name, name), value)
+            paths = {_PATHS.get(name, name): value}
+        for path in paths.keys() & given.keys():
+            raise Refusal("This setting is given twice. Keep one.", path)
+        given |= paths
+    for path, value in given.items():
+        _set(result, path, value)
     return result
 
 
@@ -46,3 +83,18 @@ def _set(spec: Json, path: str, value: Any) -> None:
         if not isinstance(spec, dict):
             raise Refusal(f"Give `{key}` as a whole, or as an object of settings.", path)
     spec[last] = value
+
+
+def parsed(settings: Json) -> JobSpec:
+    """`parse_job`, with a guess at what a setting that does not exist was meant to be."""
+    try:
+        return parse_job(settings)
+    except Refusal as refusal:
+        if "no such setting" not in refusal.message or not refusal.field:
+            raise
+        name = refusal.field.rpartition(".")[2]
+        close = _ELSEWHERE.get(name) or next(iter(get_close_matches(name, _PATHS, 1, 0.7)), name)
+        meant = _PATHS.get(close, close)
+        if meant in (refusal.field, name) and (name not in _TOP or name == refusal.field):
+            raise
+        raise Refusal(f"There is no such setting. Did you mean {meant}?", refusal.field) from None

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from descentlab.api.execution import Cores, execute
+from descentlab.api.execution import Cores
 from descentlab.api.local_job import LocalJob
-from descentlab.api.progress import Bar, NoBar
+from descentlab.api.new_rows import new_rows
+from descentlab.api.outcome import carried_out
+from descentlab.api.progress import bar_for
 from descentlab.api.result import Result
 from descentlab.api.settings import plain
-from descentlab.api.supervision import Interrupted
 from descentlab.api.train_result import TrainResult
 from descentlab.data.samples import Array, listed
 from descentlab.experiments.ntk.study import NtkStudy
@@ -25,7 +26,25 @@ from descentlab.spec.refusal import Refusal
 from descentlab.spec.sweep import SweepSpec
 
 
-class SweepResult(Result):
+class StudyResult(Result):
+    def resume(
+        self, *, workers: int | None = None, scheduler: str | None = None, progress: bool = True
+    ) -> Self:
+        """The whole result of a study that was cut short. Only its missing cells are run."""
+        self._require_network()
+        bar, cores = bar_for(self._job.title, progress), Cores(workers, scheduler)
+        result: Self = carried_out(self._job, bar, cores, self._saved)
+        return result
+
+    def _rows(self) -> list[Json]:
+        return cell_rows(self._saved)
+
+    def _tally(self, count: int) -> str:
+        diverged = f", of which {self['diverged']:,} diverged" if self["diverged"] else ""
+        return f"{len(self['cells']):,} of {count:,} cells{diverged}"
+
+
+class SweepResult(StudyResult):
     """`cells`, a summary for each curve in `summaries`, a `verdict`, and a search's `ranking`."""
 
     def __init__(self, saved: Saved, job: LocalJob) -> None:
@@ -52,11 +71,7 @@ class SweepResult(Result):
             study = self._job.study
             assert isinstance(study, SweepStudy)
             job = replace(self._job, spec=study.train_spec(self._spec, index, self._job.library))
-            bar = Bar(job.title) if progress else NoBar()
-            saved, interrupted = execute(job, bar, Cores(workers=1))
-            if interrupted:
-                raise Interrupted(TrainResult(saved, job))
-            self._latest = index, TrainResult(saved, job)
+            self._latest = index, carried_out(job, bar_for(job.title, progress), Cores(workers=1))
         return self._latest[1]
 
     def predict(self, rows: Any, at: Mapping[str, Any] | None = None, **choice: Any) -> Array:
@@ -94,7 +109,7 @@ class SweepResult(Result):
         return index
 
     def _describe(self) -> list[str]:
-        lines = [_tally(self, self._spec.cell_count)]
+        lines = [self._tally(self._spec.cell_count)]
         if not self._spec.search:
             return [*lines, self["verdict"]["text"]]
         for best in self["ranking"][:1]:
@@ -107,11 +122,8 @@ class SweepResult(Result):
             lines.append(f"Best on the validation rows: {at}; {', '.join(errors) or 'diverged'}")
         return lines
 
-    def _rows(self) -> list[Json]:
-        return cell_rows(self._saved)
 
-
-class NtkResult(Result):
+class NtkResult(StudyResult):
     """`cells`, their `means` and `scores` by width, the log-log `slopes`, and the `theory`."""
 
     def __init__(self, saved: Saved, job: LocalJob) -> None:
@@ -134,7 +146,7 @@ class NtkResult(Result):
         index = _place(trial, range(spec.trials), "trial") * len(spec.widths)
         index += _place(width, spec.widths, "width")
         encoding = study.setup(spec, library, width).data.encoding
-        inputs = encoding.inputs(encoding.numbers(rows))
+        inputs = encoding.inputs(encoding.numbers(new_rows(rows, encoding, self._job.reading)))
         with self._job.like_a_worker():
             if self._latest is None or self._latest[0] != (index, predictor):
                 self._latest = (index, predictor), study.predictor(spec, index, library, predictor)
@@ -153,18 +165,10 @@ class NtkResult(Result):
     def _describe(self) -> list[str]:
         slopes = [f"{name} {slope:.2f}" for name, slope in self["slopes"].items() if slope]
         fitted = [f"Log-log slopes against width: {', '.join(slopes)}"] if slopes else []
-        return [_tally(self, self._spec.cell_count), *fitted, self["theory"]["text"]]
-
-    def _rows(self) -> list[Json]:
-        return cell_rows(self._saved)
+        return [self._tally(self._spec.cell_count), *fitted, self["theory"]["text"]]
 
 
 def _place(value: Any, values: list[Any] | range, name: str) -> int:
     if value not in values:
         raise Refusal(f"{value!r} was not tried. Choose from {listed(values)}.", name)
     return values.index(value)
-
-
-def _tally(result: Result, count: int) -> str:
-    diverged = f", of which {result['diverged']:,} diverged" if result["diverged"] else ""
-    return f"{len(result['cells']):,} of {count:,} cells{diverged}"

@@ -7,6 +7,7 @@ goes. It can also run an event loop, which a notebook's thread has already.
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -17,11 +18,13 @@ _REDRAW_SECONDS = 0.1
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a job. `result` holds what was finished, with the status `cancelled`."""
+    """Ctrl-C during a job. `result` holds what was finished, and `path` is a saved copy of it."""
 
-    def __init__(self, result: Any) -> None:
-        super().__init__("What was finished is in this exception's `result`.")
+    def __init__(self, result: Any, path: Path | None) -> None:
+        saved = f", and saved: descentlab.load({str(path)!r})" if path else "."
+        super().__init__(f"What was finished is in this exception's `result`{saved}")
         self.result = result
+        self.path = path
 
 
 @dataclass

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from descentlab.api.new_rows import new_rows
 from descentlab.api.progress import score_note
 from descentlab.api.result import Result
 from descentlab.data.prepare import prepare
@@ -38,15 +39,15 @@ class TrainResult(Result):
     def predict(self, rows: Any) -> Array:
         """Labels, or numbers in the target's own units, for rows in the form of the training data.
 
-        A data frame or dict is matched by column name, and may have gaps and further columns.
+        A data frame, dict or file is matched by column name, and may have gaps and further columns.
         """
-        return np.asarray(self._model.predict(rows)["predictions"])
+        return np.asarray(self._answer(rows)["predictions"])
 
     def probabilities(self, rows: Any) -> Array:
         """The output for each of `classes`: rows × classes."""
         if self["classes"] is None:
             raise Refusal("A regression has no classes. Use `predict`.")
-        return np.asarray(self._model.predict(rows)["probabilities"])
+        return np.asarray(self._answer(rows)["probabilities"])
 
     def plot(self, view: Literal["history", "fit"] = "history") -> Any:
         """A Plotly figure of the scores by epoch, or of the model's fit to the data."""
@@ -58,6 +59,9 @@ class TrainResult(Result):
             raise Refusal("Choose 'history' or 'fit'.", "view")
         spec = self._saved.spec
         return training.fit_figure(self._model, prepare(spec.data, spec.seed, self._job.library))
+
+    def _answer(self, rows: Any) -> Json:
+        return self._model.predict(new_rows(rows, self._model.encoding, self._job.reading))
 
     @cached_property
     def _model(self) -> "Model":

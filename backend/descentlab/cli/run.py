@@ -1,6 +1,8 @@
 """`descentlab run` carries out one job, with no server."""
 
 import json
+import shlex
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -36,29 +38,34 @@ def run(
     target: Annotated[str | None, _option("target", "The table's column to predict.")] = None,
     changes: Annotated[
         list[str] | None,
-        _option("set", "A setting, such as training.epochs=500. It may be repeated."),
+        _option("set", "A setting, such as epochs=500. It may be repeated."),
     ] = None,
-    workers: Annotated[int | None, _option("workers", "Cores for a study.", min=1)] = None,
+    resume: Annotated[
+        Path | None, _option("resume", "An interrupted study's .safetensors file, to go on from.")
+    ] = None,
+    workers: Annotated[int | None, _option("workers", "The most cores to use.", min=1)] = None,
     scheduler: Annotated[str | None, _option("scheduler", "A Dask scheduler for a study.")] = None,
     data_dir: Annotated[Path | None, _option("data-dir", "Where MNIST and uploads are.")] = None,
     quiet: Annotated[bool, _option("quiet", "Show no progress and no summary.", "-q")] = False,
 ) -> None:
     """Run a training job, a sweep or a kernel comparison, with no server."""
-    from descentlab.api.calls import carried_out
     from descentlab.api.execution import Cores
     from descentlab.api.local_job import LocalJob
-    from descentlab.api.paths import check_writable, export_for, open_spec
-    from descentlab.api.progress import Bar, NoBar
+    from descentlab.api.outcome import carried_out
+    from descentlab.api.paths import check_writable, export_for, open_spec, read_file
+    from descentlab.api.progress import bar_for
     from descentlab.api.settings import merged
     from descentlab.api.sources import source_of, table_path
     from descentlab.api.supervision import Interrupted
     from descentlab.exports.offered import check_offered
+    from descentlab.exports.saved import read_saved
 
     overrides = dict(map(_setting, changes or ())) | ({"target": target} if target else {})
     base, folder = open_spec(spec)
     settings, common = merged(base, overrides), context.obj
-    source = source_of(settings, table, None, folder, data_dir or common.data_dir)
-    job = LocalJob(source.spec, source.library)
+    data_dir = data_dir or common.data_dir
+    source = source_of(settings, table, None, folder, data_dir)
+    job = LocalJob(source.spec, source.library, reading=source.reading)
     inputs = [Path(spec), table, table_path(settings, folder)]
     for path in out or ():
         check_offered(job.spec.kind, export_for(path, job.spec.kind))
@@ -66,12 +73,16 @@ def run(
         if any(given and given.resolve() == path.resolve() for given in inputs):
             raise Refusal(f"{path} is an input of this job. Choose another name.", "--out")
     cores = Cores(workers or common.workers, scheduler or common.scheduler)
+    earlier = read_saved(read_file(resume)) if resume else None
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a batch system ends a job
     try:
-        result = carried_out(job, NoBar() if quiet else Bar(job.title, delay=0), cores)
+        result = carried_out(job, bar_for(job.title, not quiet, delay=0), cores, earlier, data_dir)
     except Interrupted as stop:
         # Under another name, so that an earlier, whole result is not lost.
         partial = [path.with_stem(f"{path.stem}.partial") for path in out or ()]
         _hand_over(stop.result, partial, quiet)
+        if stop.path and job.spec.kind != "train":
+            print(f"To go on, add --resume {shlex.quote(str(stop.path))}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
     _hand_over(result, out or [], quiet)
 

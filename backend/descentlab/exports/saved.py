@@ -14,7 +14,7 @@ import orjson
 import safetensors.numpy
 
 from descentlab.data.encoding import Encoding
-from descentlab.data.samples import Array
+from descentlab.data.samples import Array, Samples
 from descentlab.experiments.study import Json
 from descentlab.exports.weights import check_weights, flattened, nested
 from descentlab.jobs.wire import to_json
@@ -47,12 +47,19 @@ class Saved:
     @property
     def settings(self) -> Json:
         """The spec with every default spelt out, so that later defaults cannot change it."""
-        return self.spec.model_dump(mode="json", exclude=_SERVER_LABELS)
+        settings = self.spec.model_dump(mode="json", exclude=_SERVER_LABELS)
+        if "reading" in self.result:
+            settings["data"]["reading"] = self.result["reading"]
+        return settings
+
+    def check_rows(self, samples: Samples) -> None:
+        if samples.digest != self.result["data"]["hash"]:
+            raise Refusal("These are not the rows that the job ran on: their hash differs.", "x")
 
     def to_safetensors(self) -> bytes:
         document = self._document()
         tensors = dict(self.weights)
-        tensors |= {f"history.{name}": a for name, a in document.pop("history", {}).items()}
+        tensors |= {f"history.{name}": a for name, a in document.get("history", {}).items()}
         for index, arrays in self.cell_arrays.items():
             tensors |= {f"cells.{index}.{name}": array for name, array in arrays.items()}
         if "history" in self.result:
@@ -103,7 +110,7 @@ def _is_safetensors(content: bytes) -> bool:
 
 
 def _from_safetensors(content: bytes) -> Saved:
-    tensors = safetensors.numpy.load(content)
+    tensors = dict(sorted(safetensors.numpy.load(content).items()))
     document = _checked_format(orjson.loads(tensors.pop(_DOCUMENT).tobytes()))
     if "history" in document:
         document["history"] = {name: tensors.pop(f"history.{name}") for name in document["history"]}
@@ -135,6 +142,7 @@ def _checked_format(document: Any) -> Json:
 def _assembled(
     document: Json, weights: Mapping[str, Array], cells: Mapping[int, Mapping[str, Array]]
 ) -> Saved:
+    document["spec"]["data"].pop("reading", None)
     spec = parse_job(document["spec"])
     result = {name: value for name, value in document.items() if name not in _BESIDE_THE_RESULT}
     if not isinstance(spec, TrainSpec):

@@ -50,5 +50,5 @@ def script(saved: Saved) -> str:
 def _packed(arrays: dict[str, Array]) -> Json:
     return {
         name: (array.dtype.str, array.shape, b64encode(array.tobytes()).decode())
-        for name, array in arrays.items()
+        for name, array in sorted(arrays.items())
     }

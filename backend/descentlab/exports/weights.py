@@ -9,7 +9,7 @@ from descentlab.data.encoding import Encoding
 from descentlab.data.samples import Array
 from descentlab.engine.architecture import Architecture
 from descentlab.engine.codes import Objective
-from descentlab.experiments.resolve import output_count
+from descentlab.experiments.resolve import objective_for, output_count
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
 from descentlab.spec.training import Cost
@@ -57,9 +57,7 @@ def check_weights(named: Mapping[str, Array], spec: TrainSpec, encoding: Encodin
 
 
 def objective_of(spec: TrainSpec, encoding: Encoding) -> Objective:
-    if _cost(spec) == "quadratic" and encoding.classes is not None:
-        return Objective.SIGMOID_QUADRATIC
-    return Objective[_cost(spec).upper()]
+    return objective_for(encoding, _cost(spec))
 
 
 def _cost(spec: TrainSpec) -> Cost:

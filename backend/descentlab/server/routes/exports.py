@@ -57,6 +57,8 @@ async def _content(lab: Lab, job: Job, caller: Caller, file: Export) -> object:
     if job.kind == "train" and result:
         if "epoch" not in result:
             raise Conflict("The run has not started, so it has only its spec to export.")
+        # The store keeps the history's columns in no order.
+        result["history"] = {name: result["history"][name] for name in result["metrics"]}
         if file != "history.csv":
             # At the result's own epoch, since training may have moved on.
             epoch = result["epoch"]
