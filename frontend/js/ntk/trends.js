@@ -40,7 +40,7 @@ function trendFigure({ widths, cells, means, fitted, slopes }, marked) {
   const own = widths.length <= 8 && { tickvals: widths, ticktext: widths.map(String) };
   const xaxis = { ...logAxis("Width", widths), ...own };
   const yaxis = logAxis("Gap or drift", Object.values(means).flat());
-  const legend = { tracegroupgap: 0, x: 0, xref: "container" };
+  const legend = { tracegroupgap: 0 };
   return { data, layout: { xaxis, yaxis, legend, shapes: marked ? [mark] : [] } };
 }
 
