@@ -7,6 +7,7 @@ from distributed import get_worker
 from threadpoolctl import threadpool_limits
 
 from descentlab.data.library import MemoryLibrary
+from descentlab.engine.cores import limit_spare_cores
 from descentlab.experiments.studies import study_for
 from descentlab.experiments.study import Cell
 from descentlab.spec.job import JOB_SPEC
@@ -40,7 +41,7 @@ def run_cell(job: Job, index: int) -> Cell | None:
             f"A Dask worker has Descent Lab {VERSION}, and the server {job.version}. "
             "Install the same version on both, and resume this job."
         )
-    _keep_blas_to_one_thread()
+    _keep_to_one_core()
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
 
@@ -56,8 +57,9 @@ def run_cell(job: Job, index: int) -> Cell | None:
 
 
 @cache
-def _keep_blas_to_one_thread() -> None:
-    """Its bits change with the count. SciPy has a BLAS of its own, which must be loaded first."""
-    import scipy.linalg  # noqa: F401
+def _keep_to_one_core() -> None:
+    """Dask gives each task one core, and BLAS's bits change with its count of threads."""
+    import scipy.linalg  # noqa: F401  (it has a BLAS of its own, which must be loaded first)
 
     threadpool_limits(1)
+    limit_spare_cores(0)

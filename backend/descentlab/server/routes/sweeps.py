@@ -38,7 +38,7 @@ async def estimate(request: Request, lab: CurrentLab, caller: CurrentCaller) -> 
     plan, _ = await lab.services.check(caller, Proposal(await request.body()))
     if plan.kind != "sweep":
         raise Refusal("Only a sweep has an estimate.", "kind")
-    cores = len(lab.services.workers.cells.workers)
+    cores = await lab.services.cells.count_cores()
     return Json(await lab.in_background(caller, views.forecast, plan.spec_json, cores))
 
 
