@@ -14,7 +14,7 @@ from descentlab.spec.refusal import Refusal
 
 MOST_ROWS = 500
 MOST_VALUES = 2_000_000  # rows × units
-NUDGE = 0.01  # smaller steps drown in float32's rounding
+NUDGE = 0.002  # smaller steps drown in float32's rounding
 
 
 def sample(rows: Rows, network: Network, most: int = MOST_ROWS) -> Rows:
