@@ -1,11 +1,14 @@
 """`descentlab data`: get MNIST, and look at or add a table."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from descentlab.spec.refusal import Refusal
 from descentlab.spec.stored import Reading
 
 if TYPE_CHECKING:
@@ -76,17 +79,28 @@ def table(
         "sheet": sheet,
         "types": dict(entry.rpartition("=")[::2] for entry in types or ()),
     }
-    reading = Reading.under("reading", settings)
-    if not add:
-        _show(read_table(file, reading).info)
-        return
-    check_file(file)
-    shelf = _library(context, data_dir).tables
-    with shelf.draft() as draft:
-        shutil.copyfile(file, draft)
-        upload = shelf.add(draft, reading, file.name)
+    with _naming_options():
+        reading = Reading.under("reading", settings)
+        if not add:
+            _show(read_table(file, reading).info)
+            return
+        check_file(file)
+        shelf = _library(context, data_dir).tables
+        with shelf.draft() as draft:
+            shutil.copyfile(file, draft)
+            upload = shelf.add(draft, reading, file.name)
     _show(shelf.info(upload.id))
     print(f"Added as the dataset {upload.id}.")
+
+
+@contextmanager
+def _naming_options() -> Iterator[None]:
+    """Here, the way out of a refusal at `reading.skip_rows` is `--skip-rows`."""
+    try:
+        yield
+    except Refusal as refusal:
+        option = refusal.field and "--" + refusal.field.split(".")[1].replace("_", "-")
+        raise Refusal(refusal.message, option) from None
 
 
 def _show(info: "TableInfo") -> None:

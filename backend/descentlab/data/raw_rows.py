@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from math import isfinite, nan
+from math import isfinite, isnan, nan
 from typing import Any
 
 import numpy as np
 
 from descentlab.data.samples import Array, Column, as_label, listed, loose_spelling
 from descentlab.data.tables.cells import GAPS, quoted, tidy
-from descentlab.data.tables.numerals import is_ambiguous, read_number, unit_of
+from descentlab.data.tables.numerals import is_ambiguous, read_number, without_unit
 from descentlab.spec.limits import MAX_MAGNITUDE
 from descentlab.spec.refusal import Refusal
 
@@ -91,7 +91,7 @@ class RowReader:
         layouts = (self.names, without_targets, self.source_columns)
         layout = next((names for names in layouts if names and len(names) == count), None)
         if layout is layouts[0] and all(column.categories is None for column in self.columns):
-            return _checked_numbers(rows, self.names)
+            return _checked_numbers(rows, self.columns)
         one_hot = (
             self._as_one_hot(rows) if count == self.width and layout is not layouts[0] else None
         )
@@ -116,8 +116,8 @@ class RowReader:
 
     def _as_one_hot(self, rows: Array) -> Array | None:
         try:
-            names = [name for column in self.columns for name in column.input_names]
-            numbers = _checked_numbers(rows, names)
+            inputs = [Column(name=name) for column in self.columns for name in column.input_names]
+            numbers = _checked_numbers(rows, inputs)
         except Refusal:
             return None
         ends = np.cumsum([len(column.input_names) for column in self.columns])
@@ -128,7 +128,7 @@ class RowReader:
 
     def _encoded(self, cells: Sequence[Any]) -> Array:
         blocks = [
-            _number_column(values, column.name)[:, None]
+            _number_column(values, column)[:, None]
             if column.categories is None
             else _category_column(values, column)
             for column, values in zip(self.columns, cells, strict=True)
@@ -154,34 +154,35 @@ def as_pixels(numbers: Array) -> Array:
     return np.where(numbers.max(axis=1, keepdims=True, initial=0) > 1, numbers / 255, numbers)
 
 
-def _checked_numbers(rows: Array, names: Sequence[str]) -> Array:
+def _checked_numbers(rows: Array, columns: Sequence[Column]) -> Array:
     if rows.dtype.kind in "biuf":
         numbers = rows.astype(np.float64, copy=False)
         if not (np.abs(numbers) > MAX_MAGNITUDE).any():
             return numbers
-    return np.column_stack([_number_column(rows[:, i], name) for i, name in enumerate(names)])
+    return np.column_stack(list(map(_number_column, rows.T, columns)))
 
 
-def _number_column(cells: Any, name: str) -> Array:
+def _number_column(cells: Any, column: Column) -> Array:
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
         numbers = cells.astype(np.float64)
     else:
-        numbers = np.array([_number(cell, isinstance(cells, np.ndarray)) for cell in cells], float)
+        nan_is_a_gap = isinstance(cells, np.ndarray)
+        numbers = np.array([_number(cell, column.unit, nan_is_a_gap) for cell in cells], float)
     if len(bad := np.flatnonzero(np.abs(numbers) > MAX_MAGNITUDE)):
         cell = cells[bad[0]]
         what = quoted(str(cell)) if isinstance(cell, str) else "no finite number"
         raise Refusal(
-            f"Row {bad[0] + 1} has {what} for {name!r}. Give a number within "
+            f"Row {bad[0] + 1} has {what} for {column.name!r}. Give a number within "
             f"±{MAX_MAGNITUDE:g}, or null for a gap.",
             FIELD,
         )
     return numbers
 
 
-def _number(cell: Any, nan_is_a_gap: bool) -> float:
+def _number(cell: Any, unit: str | None, nan_is_a_gap: bool) -> float:
     """Infinite for anything that is to be refused."""
     if isinstance(cell, str):
-        numeral = cell.replace(unit_of(cell), "")
+        numeral = without_unit(cell, unit or "")
         number = None if is_ambiguous(numeral) else read_number(numeral)
         return np.inf if number is None else number
     if cell is None or str(cell) == "<NA>":
@@ -198,15 +199,14 @@ def _category_column(cells: Any, column: Column) -> Array:
     exact = {_spelling(category): index for index, category in enumerate(categories)}
     loose: dict[str, int | None] = {}
     for word, index in exact.items():
-        loose[loose_spelling(word)] = None if loose_spelling(word) in loose else index
+        loose[_loosely(word)] = None if _loosely(word) in loose else index
 
     def index_of(word: str) -> float:
         if word in exact:
             return exact[word]
         if word in GAPS:
             return nan
-        number = read_number(word)
-        index = loose.get(loose_spelling(word if number is None else _spelling(number)))
+        index = loose.get(_loosely(word))
         if index is None:
             raise Refusal(
                 f"{column.name!r} has no category {quoted(word)}. It has {listed(categories)}; "
@@ -223,6 +223,12 @@ def _category_column(cells: Any, column: Column) -> Array:
         known = {word: index_of(word) for word in dict.fromkeys(words)}
         indices = np.array([known[word] for word in words], float)
     return Column.one_hot(indices, len(categories))
+
+
+def _loosely(word: str) -> str:
+    """Equal for 'Male' and 'male', and for 7, 7.0 and 007."""
+    number = read_number(word)
+    return loose_spelling(word if number is None or isnan(number) else _spelling(number))
 
 
 def _spelling(cell: Any) -> str:

@@ -27,6 +27,7 @@ class Column(Spec):
 
     name: str
     categories: list[Label] | None = None
+    unit: str | None = None  # what its numbers may be written with, such as $ or kg
 
     @property
     def input_names(self) -> list[str]:

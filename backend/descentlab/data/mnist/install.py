@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
@@ -135,7 +136,8 @@ def _mirrors() -> Sequence[str]:
 def _read_local(idx: IdxFile, source: Path) -> bytes:
     # Some archivers unpack train-images-idx3-ubyte.gz as train-images.idx3-ubyte, in a folder.
     pattern = idx.name.replace("-idx", "?idx") + "*"
-    found = [path for depth in ("", "*/", "*/*/") for path in sorted(source.glob(depth + pattern))]
+    nearby = (path for depth in ("*", "*/*", "*/*/*") for path in sorted(source.glob(depth)))
+    found = [path for path in nearby if fnmatchcase(path.name.lower(), pattern)]
     for path in filter(Path.is_file, found):
         with path.open("rb") as file:
             if body := idx.body(file):

@@ -12,6 +12,7 @@ from descentlab.data.tables.limits import MAX_CATEGORIES
 
 # A spelling this much rarer than another of the same word is a slip.
 SLIP_RATIO = 10
+_CASES = (str.lower, str.upper, str.title, str.capitalize)
 MOST_SPELLINGS = 20 * MAX_CATEGORIES
 
 
@@ -29,11 +30,15 @@ def read_words(name: str, cells: list[str], gaps: Collection[str], mend_slips: b
         missing = np.fromiter(map(gaps.__contains__, map(str.strip, cells)), bool, len(cells))
         distinct = len(counts) - sum(gap in counts for gap in gaps)
         return Words(np.where(missing, np.nan, 0), distinct, None, [])
+    notes = []
+    if mend_slips and _na_is_a_code(counts.keys() - gaps) and "NA" in counts:
+        gaps = set(gaps) - {"NA"}
+        notes.append(f"In {name!r}, 'NA' is read as a code like the others, not as a gap.")
     spelling = {cell: word for cell in counts if (word := tidy(cell)) not in gaps}
     words: Counter[str] = Counter()
     for cell, word in spelling.items():
         words[word] += counts[cell]
-    slips, notes = _slips(name, words) if mend_slips else ({}, [])
+    slips, remarks = _slips(name, words) if mend_slips else ({}, [])
     categories = sorted(words.keys() - slips.keys())
     place = {word: index for index, word in enumerate(categories)}
     index = dict.fromkeys(counts, np.nan)
@@ -41,19 +46,27 @@ def read_words(name: str, cells: list[str], gaps: Collection[str], mend_slips: b
     values = np.fromiter(map(index.__getitem__, cells), np.float64, len(cells))
     if len(categories) > MAX_CATEGORIES:
         return Words(values * 0, len(categories), None, [])
-    return Words(values, len(categories), categories, notes)
+    return Words(values, len(categories), categories, notes + remarks)
+
+
+def _na_is_a_code(words: Collection[str]) -> bool:
+    """Namibia among countries, or North America among continents."""
+    return len(words) > 2 and all(len(word) == 2 and word.isupper() for word in words)
 
 
 def _slips(name: str, words: Counter[str]) -> tuple[dict[str, str], list[str]]:
-    """Rare spellings like 'Male' among 'male', each with the usual one."""
+    """Spellings like 'Male' among 'male', each with the usual one."""
     alike = defaultdict(list)
     for word, _ in words.most_common():
         alike[loose_spelling(word)].append(word)
     slips, notes = {}, []
     for key, (usual, *others) in alike.items():
-        # Single letters often differ by case alone.
-        for other in others if len(key) > 1 else ():
-            if words[other] * SLIP_RATIO <= words[usual]:
+        # Case can be all that tells short codes apart, as with Co and CO, or AaBb and aabb.
+        plain = (len(key) > 2 or key in ("no", "ok")) and all(
+            any(word == spell(word) for spell in _CASES) for word in (usual, *others)
+        )
+        for other in others:
+            if plain or (len(key) > 1 and words[other] * SLIP_RATIO <= words[usual]):
                 slips[other] = usual
                 notes.append(f"In {name!r}, {quoted(other)} is read as {quoted(usual)}.")
             else:

@@ -1,9 +1,11 @@
 """Cells as text, before their column has a type."""
 
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import datetime, time
+from array import array
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import compress
 from typing import NamedTuple
 
 from descentlab.data.tables.table import Format
@@ -38,6 +40,11 @@ class Grid:
     # What the file itself says of a column, by index. Only an empty cell is a gap in those.
     declared: dict[int, ColumnType] = field(default_factory=dict)
 
+    def without(self, rows: Collection[int]) -> "Grid":
+        kept = [row not in rows for row in range(len(self.lines))]
+        columns = [JOINT.join(compress(joined.split(JOINT), kept)) for joined in self.columns]
+        return replace(self, columns=columns, lines=array("q", compress(self.lines, kept)))
+
     def place(self, row: int) -> str:
         return f"{line_word(self.format)} {self.lines[row]:,}"
 
@@ -55,6 +62,10 @@ def is_blank(cells: Sequence[str]) -> bool:
     return not any(map(str.strip, cells))
 
 
+def is_comment(cell: str) -> bool:
+    return cell.startswith("#") and cell.strip() not in GAPS
+
+
 def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:39] + "…")
 
@@ -65,6 +76,6 @@ def as_cell(value: object) -> str:
         text = repr(float(value)).removesuffix(".0")
         # 1.234 could be taken for a thousand and more; 1.2340 cannot.
         return text + "0" if text[-4:-3] == "." and text[-3:].isdecimal() else text
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
     return "" if value is None else str(value).replace(JOINT, "")

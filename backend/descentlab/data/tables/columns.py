@@ -1,5 +1,6 @@
 """Give each column of a `Grid` its type and its values."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,10 +14,12 @@ from descentlab.data.tables.cells import GAPS, JOINT, Grid, quoted
 from descentlab.data.tables.numerals import (
     NUMBER_GAPS,
     Numbers,
+    is_currency,
     is_date,
     is_number,
     read_numbers,
     unit_of,
+    without_unit,
 )
 from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
 from descentlab.data.tables.table import ColumnInfo
@@ -29,6 +32,9 @@ SAMPLE_CELLS = 40
 LEAST_SHARE_OF_NUMBERS = 0.8
 FEW_NUMBERS = 10
 FEW_WORDS = 3
+EXACT_DIGITS = 15
+GAP_NUMBERS = (-999, -999.9, -9999, -9999.9, -99999)
+_POSTCODE = re.compile(r"(^|[\W_])(zip|zip.?code|post(al)?.?code|plz)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +43,7 @@ class Typed:
     values: Array
     notes: list[str] = field(default_factory=list)
     first_words: Sequence[str] = ()
+    labels: str = ""  # the cells, joined, if any of them are words
 
     @property
     def preview(self) -> list[str | None]:
@@ -77,55 +84,94 @@ class RawColumn:
         wanted = self.chosen or self.declared
         if wanted in ("number", "text"):
             return wanted == "number"
+        if wanted is None and self.is_codes:
+            return False
         words = [cell for cell in self.sample if not is_number(cell)]
         numbers = len(self.sample) - len(words)
         return numbers >= len(words) or (numbers > 0 and len(set(words)) <= FEW_WORDS)
 
     @cached_property
-    def unit(self) -> str:
-        """What every number carries, such as $ or kg."""
-        units = {unit_of(cell) for cell in self.sample if is_number(cell)}
-        return units.pop() if len(units) == 1 else ""
+    def is_codes(self) -> bool:
+        """Digits that are no quantity: postcodes, 007 beside 120, or too many to hold exactly."""
+        if not self.sample or not all(map(str.isdecimal, self.sample)):
+            return False
+        widths = set(map(len, self.sample))
+        if _POSTCODE.search(self.heading or "") or min(widths) > EXACT_DIGITS:
+            return True
+        padded = rf"{JOINT} *0\d{{{max(widths) - 1}}}"
+        return len(widths) == 1 and max(widths) > 2 and bool(re.search(padded, JOINT + self.joined))
 
-    @property
+    @cached_property
+    def unit(self) -> str:
+        """What most numbers carry, such as $ or kg."""
+        units = Counter(unit_of(cell) for cell in self.sample if is_number(cell))
+        if any(map(is_currency, units)):
+            del units[""]
+        return max(units, key=units.__getitem__, default="")
+
+    @cached_property
     def numerals(self) -> str:
-        return self.joined.replace(self.unit, "") if self.unit else self.joined
+        return without_unit(self.joined, self.unit)
 
 
 def typed_column(raw: RawColumn, mark: DecimalMark, grid: Grid) -> Typed:
     wanted = raw.chosen or raw.declared
     if not raw.may_be_numbers:
-        return _words(raw)
-    numbers = read_numbers(raw.numerals, mark)
+        return _words(raw, "is read as codes, not as quantities" if raw.is_codes else None)
+    numbers = _numbers(raw, mark)
     if wanted == "category":
         if len(numbers.strays) or raw.unit or _words_are_distinct(raw, numbers):
             return _words(raw)
         return Typed(*numbers_as_categories(raw.name, numbers.values))
-    info = describe_numbers(raw.name, raw.heading, numbers.values)
     notes = [f"{raw.name!r} is read as numbers, without its {raw.unit!r}."] if raw.unit else []
+    if not raw.chosen and (marker := _gap_number(numbers.values)):
+        numbers.values[numbers.values == marker] = np.nan
+        notes.append(f"In {raw.name!r}, {marker} is read as a gap.")
+    info = describe_numbers(raw.name, raw.heading, numbers.values, raw.unit or None)
     if not len(numbers.strays):
         return Typed(info, numbers.values, notes)
 
     cells = raw.joined.split(JOINT)
     strays = Counter(cells[row].strip() for row in numbers.strays)
+    first = f"{quoted(next(iter(strays)))} on {grid.place(numbers.strays[0])}"
     if wanted is None and not _strays_are_slips(info, strays, len(cells)):
-        return _words(raw)
+        return _words(raw, f"is read as categories, as it has {first} among its numbers")
     if not info.distinct:
         raise Refusal(
             f"{raw.name!r} holds no numbers, only {listed(list(strays), quoted)}. "
             "Make it a category or text.",
             "reading.types",
         )
-    first = f"{quoted(next(iter(strays)))} on {grid.place(numbers.strays[0])}"
     more = f", and {strays.total() - 1:,} more such cells" if strays.total() > 1 else ""
-    found = f"{raw.name!r} holds numbers, but also {first}{more}."
+    kind = f"numbers in {raw.unit!r}" if raw.unit else "numbers"
+    found = f"{raw.name!r} holds {kind}, but also {first}{more}."
     if raw.chosen:
-        return Typed(info, numbers.values, [*notes, f"{found} Those are gaps."])
+        return Typed(info, numbers.values, [*notes, f"{found} Those are gaps."], labels=raw.joined)
     doubt = (
         f"{found} Mend the file, leave the column out, or set its type: as `number`, such cells "
         "are gaps."
     )
-    return Typed(info.model_copy(update={"doubt": doubt}), numbers.values, [*notes, doubt])
+    info = info.model_copy(update={"doubt": doubt})
+    return Typed(info, numbers.values, [*notes, doubt], labels=raw.joined)
+
+
+def _numbers(raw: RawColumn, mark: DecimalMark) -> Numbers:
+    numbers = read_numbers(raw.numerals, mark)
+    if not raw.unit or is_currency(raw.unit):
+        return numbers
+    # Among percentages, a bare 0.5 could be half of one or fifty.
+    bare = np.array([raw.unit not in cell for cell in raw.joined.split(JOINT)])
+    bare &= np.abs(numbers.values) > 0
+    numbers.values[bare] = np.nan
+    return Numbers(numbers.values, np.union1d(numbers.strays, np.flatnonzero(bare)))
+
+
+def _gap_number(values: Array) -> float | None:
+    """-999 or the like, far below everything else, as instruments mark a gap."""
+    lowest = np.fmin.reduce(values)
+    if lowest not in GAP_NUMBERS or not len(others := values[values > lowest]):
+        return None
+    return GAP_NUMBERS[GAP_NUMBERS.index(lowest)] if others.min() > lowest / 10 else None
 
 
 def _words_are_distinct(raw: RawColumn, numbers: Numbers) -> bool:
@@ -145,15 +191,18 @@ def _strays_are_slips(info: ColumnInfo, strays: Counter[str], rows: int) -> bool
     return lone or numbers >= LEAST_SHARE_OF_NUMBERS * (numbers + strays.total())
 
 
-def _words(raw: RawColumn) -> Typed:
+def _words(raw: RawColumn, remark: str | None = None) -> Typed:
     wanted = raw.chosen or raw.declared
     cells = raw.joined.split(JOINT)
     words = read_words(raw.name, cells, _gaps(raw), mend_slips=wanted is None)
     dates = 2 * sum(map(is_date, raw.sample)) > len(raw.sample)
+    kind = "dates" if dates else "codes" if raw.is_codes else "free text"
     info = describe_labels(
-        raw.name, raw.heading, words.values, words.categories, words.distinct, wanted, dates
+        raw.name, raw.heading, words.values, words.categories, words.distinct, wanted, kind
     )
-    return Typed(info, words.values, [] if info.left_out else words.notes, cells[:PREVIEW_ROWS])
+    notes = [f"{raw.name!r} {remark}.", *words.notes] if remark and not wanted else words.notes
+    shown = cells[:PREVIEW_ROWS]
+    return Typed(info, words.values, [] if info.left_out else notes, shown, raw.joined)
 
 
 def _gaps(raw: RawColumn) -> frozenset[str]:

@@ -31,7 +31,7 @@ def decimal_marks(columns: Sequence[RawColumn], grid: Grid) -> list[DecimalMark]
         return [grid.reading.decimal] * len(columns)
     numeric = [column for column in columns if column.may_be_numbers]
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    if grid.reading.separator != ";" and not any("," in column.joined for column in numeric):
+    if grid.reading.separator != ";" and not any(map(_may_be_grouped, numeric)):
         return ["."] * len(columns)
     proven = {column: _proven(column) for column in numeric}
     in_file = set().union(*proven.values())
@@ -43,6 +43,14 @@ def decimal_marks(columns: Sequence[RawColumn], grid: Grid) -> list[DecimalMark]
             _check_unambiguous(column, grid)
         marks.append("," if possible == {","} else ".")
     return marks
+
+
+def _may_be_grouped(column: RawColumn) -> bool:
+    """With a comma, or with nothing but numbers like 12.345 beside numbers like 678."""
+    if "," in column.joined:
+        return True
+    forms = [re.fullmatch(r"-?[1-9]\d{0,2}(\.\d{3})*|0", cell) for cell in column.sample]
+    return all(forms) and {bool(form and form[1]) for form in forms} == {True, False}
 
 
 def _proven(column: RawColumn) -> set[DecimalMark]:

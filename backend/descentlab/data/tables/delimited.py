@@ -35,11 +35,17 @@ def _rows(text: bytes, separator: Separator) -> Iterator[tuple[int, list[str]]]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    again, passed = lines_of(text), 0
     line = 1
     try:
         for cells in reader:
-            if reader.line_num > line and _swallows_rows(cells, separator):
-                raise csv.Error
+            if reader.line_num > line:
+                # Spaces after a closing quote are harmless within a line, but not across lines.
+                spanned = islice(again, line - 1 - passed, reader.line_num - passed)
+                list(csv.reader(spanned, reader.dialect, strict=True))
+                passed = reader.line_num
+                if separator == " " or _swallows_rows(cells, separator):
+                    raise csv.Error
             yield line, cells
             line = reader.line_num + 1
     except csv.Error:
@@ -50,30 +56,37 @@ def _rows(text: bytes, separator: Separator) -> Iterator[tuple[int, list[str]]]:
 
 
 def _swallows_rows(cells: list[str], separator: Separator) -> bool:
-    """A cell may hold line breaks, but not lines that are all rows of the table."""
-    for cell in cells:
-        inner = [line for line in cell.split("\n")[1:] if line.strip()]
-        rows = sum(line.count(separator) >= len(cells) - 1 for line in inner)
-        # One line with a comma in it is ordinary text, unless the quote ran to the file's end.
-        telling = len(cells) > 3 or len(inner) > 2 or cell.endswith("\n")
-        if inner and rows == len(inner) and telling:
-            return True
+    """Two stray quotes in one column, such as ditto marks, pass for a cell with line breaks."""
+    per_row = len(cells) - 1
+    for index, cell in enumerate(cells):
+        counts = [line.count(separator) for line in cell.split("\n")]
+        if len(counts) > 1 and counts == [per_row - index, *[per_row] * (len(counts) - 2), index]:
+            if len(counts) > 3 or cell.startswith((separator, "\n")):
+                return per_row > 0
     return False
 
 
 def _find_separator(text: bytes, skipped: int) -> Separator:
     start = text[:SNIFFED_BYTES]
     splits = {separator: _even_rows(start, separator, skipped) for separator in SEPARATORS}
-    best = max(SEPARATORS, key=lambda separator: splits[separator][0])
+
+    def merit(separator: Separator) -> tuple[float, bool]:
+        agreement, rows = splits[separator]
+        return agreement, any(is_number(cell) for row in rows[-5:] for cell in row[:50])
+
+    best = max(SEPARATORS, key=merit)
     agreement, rows = splits[best]
     spaced, spaced_rows = _even_rows(start, " ", skipped)
     if agreement < LEAST_AGREEMENT:
-        return " " if spaced > agreement else best
+        return " " if spaced > agreement else best if agreement else ","
     # Columns that are lined up with spaces may have a tab or a decimal comma in every row.
     row = rows[len(rows) // 2]
-    lumpy = spaced >= 0.8 * agreement and any(map(_holds_several_numbers, row))
-    spaced_row = spaced_rows[len(spaced_rows) // 2] if lumpy else []
-    return " " if lumpy and _share_of_numbers(spaced_row) > _share_of_numbers(row) else best
+    if spaced < agreement or not any(map(_holds_several_numbers, row)):
+        return best
+    spaced_row = spaced_rows[len(spaced_rows) // 2]
+    if any(best in cell and not is_number(cell) for cell in spaced_row):
+        return best
+    return " " if _share_of_numbers(spaced_row) > _share_of_numbers(row) else best
 
 
 def _even_rows(text: bytes, separator: Separator, skipped: int) -> tuple[float, list[list[str]]]:

@@ -35,6 +35,8 @@ def check_file(path: Path) -> bytes:
 
 def file_grid(path: Path, reading: Reading) -> Grid:
     start = check_file(path)
+    if not start:
+        raise Refusal("The file is empty. Export the table again, and check that it has rows.")
     if start.startswith(b"PK\x03\x04"):
         return workbook_grid(path, reading)
     for name, signature in _OTHER_FORMATS.items():

@@ -2,10 +2,11 @@
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from descentlab.data.tables.cells import JOINT, Grid, Row, is_blank, line_word, quoted
+from descentlab.data.tables.cells import JOINT, Grid, Row, is_blank, is_comment, line_word, quoted
 from descentlab.data.tables.layout import Layout, find_layout
 from descentlab.data.tables.limits import check_shape
 from descentlab.data.tables.numerals import NUMBER_GAPS, is_number
@@ -16,7 +17,7 @@ from descentlab.spec.stored import Reading
 HEAD_ROWS = 200
 MOST_FOOTER_ROWS = 20
 BLOCK_CELLS = 50_000
-_TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+_REMARK = re.compile(r"(data )?(sources?|notes?|quelle|copyright)\s*:|©", re.IGNORECASE)
 
 Rows = Iterable[tuple[int, list[str]]]
 
@@ -34,8 +35,12 @@ def gather(rows: Rows, format: Format, reading: Reading) -> Grid:
     notes += _skipped(head[layout.top + 1 : layout.start], "below the header", word)
 
     footer: list[Row] = []
-    body = _body(chain(head[layout.start :], rest), layout, footer, word)
+    asides: Counter[str] = Counter()
+    worded = layout.names and not all(map(is_number, filter(None, layout.names)))
+    header = head[layout.top].cells if worded else None
+    body = _body(chain(head[layout.start :], rest), layout, header, footer, asides, word)
     columns, lines = joined_columns(body, layout.width)
+    notes += [f"Skipped {word}s that {what}: {count:,}." for what, count in asides.items()]
     notes += _skipped(footer, "below the table", word)
     found = {"header": layout.names is not None, "skip_rows": head[layout.top].line - 1}
     return Grid(format, layout.names, columns, lines, reading.model_copy(update=found), notes)
@@ -67,20 +72,33 @@ def _narrow(rows: Rows) -> Iterator[tuple[int, list[str]]]:
         yield row
 
 
-def _body(rows: Rows, layout: Layout, footer: list[Row], word: str) -> Rows:
+def _body(
+    rows: Rows,
+    layout: Layout,
+    header: list[str] | None,
+    footer: list[Row],
+    asides: Counter[str],
+    word: str,
+) -> Rows:
     """The rows of data, evened out. What turns out to follow the last of them goes to `footer`."""
-    width = layout.width
+    width, last_line = layout.width, 0
     for line, cells in rows:
+        if cells == header:
+            asides["repeat the header"] += 1
+            continue
         if len(cells) != width:
-            if cells[0].startswith("#"):
+            if is_comment(cells[0]) and not layout.hashed:
+                asides["start with #"] += 1
                 continue
             if len(cells) >= layout.used_width and is_blank(cells[width:]):
                 cells = (cells + [""] * width)[:width]
         # Only a row that starts with a word or nothing can be a footer: most cost no more here.
         doubtful = len(cells) != width or not cells[0][:1].isdigit()
-        if doubtful and len(footer) < MOST_FOOTER_ROWS and _may_be_footer(cells, width):
+        set_apart = 0 < last_line < line - 1
+        if doubtful and len(footer) < MOST_FOOTER_ROWS and _may_be_footer(cells, width, set_apart):
             footer.append(Row(line, cells))
             continue
+        last_line = line
         if footer or len(cells) != width:
             yield from (_checked(row, layout, word) for row in (*footer, Row(line, cells)))
             footer.clear()
@@ -88,21 +106,23 @@ def _body(rows: Rows, layout: Layout, footer: list[Row], word: str) -> Rows:
             yield line, cells
 
 
-def _may_be_footer(cells: list[str], width: int) -> bool:
-    label = cells[0].strip() or next(filter(None, map(str.strip, cells)))
-    if _TOTAL.fullmatch(label):
+def _may_be_footer(cells: list[str], width: int, set_apart: bool) -> bool:
+    label = cells[0].strip()
+    if len(cells) != width:
+        fits = set_apart or len(cells) == 1 or "total" in label.lower() or _REMARK.match(label)
+        return bool(fits) and not is_number(label)
+    if set_apart and _REMARK.match(label):
         return True
-    if len(cells) < width:
-        return len(cells) == 1 and not is_number(label)
     lone = width > 2 and is_blank(cells[1:])
     return lone and label not in NUMBER_GAPS and not is_number(label)
 
 
 def _checked(row: Row, layout: Layout, word: str) -> Row:
     if len(row.cells) != layout.width:
+        cells = "just one cell" if len(row.cells) == 1 else f"{len(row.cells)} cells"
         raise Refusal(
             f"{word.capitalize()} {row.line:,} ({quoted(', '.join(row.cells))}) has "
-            f"{len(row.cells)} cells, where the table has {layout.used_width}. Mend or remove "
+            f"{cells}, where the table has {layout.used_width}. Mend or remove "
             "it, quote cells that hold the separator, or choose another separator.",
             "reading.separator",
         )

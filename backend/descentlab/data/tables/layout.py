@@ -11,8 +11,8 @@ from itertools import pairwise
 from statistics import median, mode
 from typing import NamedTuple
 
-from descentlab.data.tables.cells import Row, quoted
-from descentlab.data.tables.numerals import NUMBER_GAPS, is_date, is_number, read_number
+from descentlab.data.tables.cells import GAPS, Row, is_comment, quoted
+from descentlab.data.tables.numerals import NUMBER_GAPS, is_date, is_number, read_number, unit_of
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.stored import Reading
 
@@ -28,6 +28,7 @@ class Layout:
     start: int  # the index of the first row of data
     width: int  # cells in a row
     used_width: int  # a row may leave off the empty cells after these
+    hashed: bool  # whether rows of data start with #, which is then no comment
 
 
 class _Votes(NamedTuple):
@@ -35,9 +36,12 @@ class _Votes(NamedTuple):
     words: int  # words in columns of numbers
     known: int  # categories that other rows have too
     new: int  # categories that no other row has
+    gaps: int  # marks like ? in columns of numbers
 
     @property
     def is_data(self) -> bool:
+        if self.gaps and not self.words:
+            return True
         return self.numbers + self.known > self.words + (0 if self.numbers else self.new)
 
 
@@ -47,11 +51,11 @@ def find_layout(head: Sequence[Row], reading: Reading, word: str) -> Layout:
     columns = _Columns(rows)
     header, start = _find_header(head, rows, columns, reading, word)
     if header is None:
-        return Layout(None, start, start, columns.width, columns.used_width)
+        return Layout(None, start, start, columns.width, columns.used_width, columns.hashed)
     names = _names(rows[header], rows[start:], columns, f"{word} {head[header].line}")
     used_width = max(columns.used_width, _extent(names))
     width = max(columns.width, used_width)
-    return Layout((names + [""] * width)[:width], header, start, width, used_width)
+    return Layout((names + [""] * width)[:width], header, start, width, used_width, columns.hashed)
 
 
 class _Columns:
@@ -62,15 +66,19 @@ class _Columns:
         self.width = mode(map(len, lower))
         self.body = [row for row in lower if len(row) == self.width]
         self.used_width = max(map(_extent, self.body))
+        self.hashed = 2 * sum(is_comment(row[0]) for row in self.body) > len(self.body)
         self.filled = median(map(_filled, self.body))
         whole = [row for row in rows if len(row) == self.width]
         judged = range(min(self.width, MOST_COLUMNS_JUDGED))
         self.counts = [Counter(row[index] for row in whole) for index in judged]
-        self.numeric = [self._is_numeric(index) for index in judged]
+        self.numeric = [self._share_of_numbers(index) for index in judged]
+        self.units = [{unit_of(row[index]) for row in self.body[:40]} | {""} for index in judged]
 
-    def _is_numeric(self, index: int) -> bool:
+    def _share_of_numbers(self, index: int) -> float:
+        """0 unless they are the most."""
         cells = [row[index] for row in self.body[:40] if row[index] not in NUMBER_GAPS]
-        return 2 * sum(is_number(cell) or is_date(cell) for cell in cells) > len(cells)
+        numbers = sum(is_number(cell) or is_date(cell) for cell in cells)
+        return numbers / len(cells) if 2 * numbers > len(cells) else 0
 
     def is_full(self, row: list[str]) -> bool:
         """Unlike a title. pandas and R leave the first name blank."""
@@ -78,20 +86,44 @@ class _Columns:
         return 2 * (_filled(row) + blank_corner) > self.filled
 
     def votes(self, row: list[str]) -> _Votes:
-        numbers = words = known = new = 0
-        for cell, counts, numeric in zip(row, self.counts, self.numeric, strict=False):
+        numbers = words = known = new = gaps = among_words = 0
+        judged = zip(row, self.counts, self.numeric, self.units, strict=False)
+        for cell, counts, numeric, units in judged:
             if cell in NUMBER_GAPS:
-                continue
-            if numeric:
-                numbers += (fits := is_number(cell) or is_date(cell))
+                gaps += bool(numeric and cell) and cell in GAPS
+            elif numeric:
+                # Above times in seconds, 100m is a name.
+                fits = is_date(cell) or (is_number(cell) and unit_of(cell) in units)
+                numbers += fits
                 words += not fits
+                among_words += not fits and numeric < 1
             elif counts[cell] > 1:
                 known += 1
             else:
                 new += 2 * len(counts) <= counts.total()
         if numbers and self._numbers_are_names(row):
-            return _Votes(0, words + numbers, known, new)
-        return _Votes(numbers, words, known, new)
+            return _Votes(0, words + numbers, known, new, gaps)
+        # A word proves little in a column that has others, such as ticket numbers.
+        if numbers > words:
+            words -= among_words
+        return _Votes(numbers, words, known, new, gaps)
+
+    def numbers_stand_out(self, row: list[str]) -> bool:
+        """Rising numbers that could be names: whole above fractions, or far out of range."""
+        below = [other for other in self.body[:20] if other is not row]
+        numbers = []
+        for index, cell in enumerate(row[: len(self.numeric)]):
+            if not self.numeric[index]:
+                continue
+            number = read_number(cell)
+            others = [n for other in below if (n := read_number(other[index])) and n == n]
+            if number is None or number != number or len(others) < 2:
+                return False
+            whole = cell.isdecimal() and 5 * sum(n % 1 == 0 for n in others) < len(others)
+            if not whole and number < max(others) + 10 * (max(others) - min(others) or abs(number)):
+                return False
+            numbers.append(number)
+        return len(numbers) > 1 and all(before < after for before, after in pairwise(numbers))
 
     def _numbers_are_names(self, row: list[str]) -> bool:
         """Years, 0, 1, 2, … or a long even scale, where the rows below are nothing like it."""
@@ -122,15 +154,18 @@ def _find_header(
     if reading.skip_rows is not None:
         header = 0 if data > 0 else None
     else:
-        header = _best_header([i for i in full if i < data], head, rows, columns)
+        above = [i for i in full if i < data]
+        # Names for half of the cells are what unquoted decimal commas leave.
+        if not above and 0 < data < len(rows) and 2 * _filled(rows[data - 1]) == columns.width > 2:
+            above = [data - 1] if len(rows[data - 1]) < columns.width else []
+        header = _best_header(above, head, rows, columns)
     first = 0 if reading.skip_rows is not None else data if header is None else header
     first = min(first, len(rows) - 1)
 
-    votes = columns.votes(rows[first])
-    if reading.header is None and votes.words and votes.numbers >= votes.words:
+    if reading.header is None and (doubt := _doubt(rows[first], header is not None, columns)):
         raise Refusal(
-            f"{word.capitalize()} {head[first].line} ({quoted(', '.join(rows[first]))}) has both "
-            "words and numbers above columns of numbers. Say whether it is the header.",
+            f"{word.capitalize()} {head[first].line} ({quoted(', '.join(rows[first]))}) {doubt}. "
+            "Say whether it is the header.",
             "reading.header",
         )
     if not (header is not None if reading.header is None else reading.header):
@@ -143,9 +178,19 @@ def _find_header(
     return first, start
 
 
+def _doubt(row: list[str], is_header: bool, columns: _Columns) -> str | None:
+    votes = columns.votes(row)
+    if votes.words and votes.numbers >= votes.words:
+        return "has both words and numbers above columns of numbers"
+    if is_header and votes.known and not votes.words:
+        return "has words that the rows below have too"
+    if not is_header and columns.numbers_stand_out(row):
+        return "has numbers unlike those below, which could be names"
+    return None
+
+
 def _is_data(row: list[str], columns: _Columns) -> bool:
-    is_comment = row[0].startswith("#") and not columns.body[0][0].startswith("#")
-    return not is_comment and columns.votes(row).is_data
+    return (columns.hashed or not is_comment(row[0])) and columns.votes(row).is_data
 
 
 def _best_header(
@@ -154,22 +199,23 @@ def _best_header(
     """Of the unbroken rows nearest to the data, the one with the most different names."""
 
     def fits(row: list[str]) -> bool:
-        return (
-            0
-            <= columns.width - _extent(_uncommented(row, columns))
-            <= (columns.width - columns.used_width + (not row[0].startswith("#")))
-            or len(row) == columns.width
-        )
+        unnamed = columns.width - _extent(_uncommented(row, columns))
+        # R leaves out the name of its row names.
+        spare = columns.width - columns.used_width + (not is_comment(row[0]))
+        return 0 <= unnamed <= spare or len(row) == columns.width
+
+    def merit(index: int) -> tuple[int, bool]:
+        return len(set(rows[index][1:]) - {""}), not any(map(is_number, rows[index]))
 
     fitting = [i for i in above if fits(rows[i])]
     # One that does not fit is refused later, which is better than taking it for a title.
-    candidates = fitting or [i for i in above[-1:] if not rows[i][0].startswith("#")]
+    candidates = fitting or [i for i in above[-1:] if not is_comment(rows[i][0])]
     block = candidates[-1:]
     for index in reversed(candidates[:-1]):
         if head[index].line + 1 < head[block[0]].line:
             break
         block.insert(0, index)
-    return max(block, key=lambda i: len(set(rows[i][1:]) - {""}), default=None)
+    return max(block, key=merit, default=None)
 
 
 def _is_sparse_data(row: list[str], columns: _Columns) -> bool:
@@ -181,7 +227,9 @@ def _is_sparse_data(row: list[str], columns: _Columns) -> bool:
 def _is_units(row: list[str], columns: _Columns) -> bool:
     votes = columns.votes(row)
     bracketed = all(re.fullmatch(r"[(\[].*[)\]]|[-=:]*", cell) for cell in row)
-    return not votes.numbers and (bracketed or (votes.words > 1 and not votes.known))
+    filled = sum(cell not in NUMBER_GAPS for cell in row)
+    worded = not votes.known and (votes.words > 1 or 0 < votes.words == filled)
+    return not votes.numbers and (bracketed or worded)
 
 
 def _names(header: list[str], data: list[list[str]], columns: _Columns, place: str) -> list[str]:

@@ -19,11 +19,11 @@ def check_file_size(size: int) -> None:
         )
 
 
-def check_shape(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
+def check_shape(rows: int, columns: int, cells: int = 0, most_cells: int = MAX_CELLS) -> None:
     for count, limit, unit in (
         (columns, MAX_TABLE_COLUMNS, "columns"),
         (rows, MAX_ROWS, "rows"),
-        (rows * columns, most_cells, "cells"),
+        (cells or rows * columns, most_cells, "cells"),
     ):
         if count > limit:
             raise Refusal(f"The table is over the limit of {limit:,} {unit}. Use a part of it.")

@@ -14,12 +14,21 @@ from descentlab.spec.limits import MAX_MAGNITUDE
 from descentlab.spec.stored import DecimalMark
 
 # Among words, these may be categories. Among numbers they are gaps.
-NUMBER_GAPS = GAPS | {"-", "--", "–", "—", ".", "..", "None", "none", "na", "n.a.", "missing"}
+_GAP_WORDS = ("na", "n/a", "n.a.", "nan", "null", "none", "missing", "unknown")
+NUMBER_GAPS = GAPS.union(
+    ("-", "--", "–", "—", ".", ".."),
+    (spell(word) for word in _GAP_WORDS for spell in (str.lower, str.upper, str.capitalize)),
+)
 _AS_NAN = dict.fromkeys(NUMBER_GAPS, "nan")
-_UNIT = re.compile(r"^[-+(]?([$€£¥])|\d\s?([%$€£¥]|°[CF]?)\)?$|\d\s([^\W\d_][^\s\d]{0,9})$")
+_CURRENCY = r"(?:[A-Z]{1,2})?\$|[¢-¥₠-₿]|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR"
+_UNIT = re.compile(
+    rf"^[-+(]?({_CURRENCY})|\d\s?({_CURRENCY}|%|°[CF]?|[kmc]?m|[km]?g|ml|lbs?|m?s|[MG]B)\)?$"
+    r"|\d\s([^\W\d_][^\s\d]{0,9})$"
+)
 _DATE = re.compile(
     r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?[-/ ][A-Z]{3,9}[-/ ]\d{2,4}|[A-Z]{3,9} \d\d?, \d{4})"
-    r"([ T]\d.*)?|\d\d?:\d\d(:[\d.]+)?|[12]\d{3}-[01]\d",
+    r"([ T]\d.*)?|\d\d?:\d\d(:[\d.]+)?|[12]\d{3}-[01]\d|\d{8}T[\d:]+Z?"
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- ]\d\d(\d\d)?",
     re.IGNORECASE,
 )
 
@@ -35,11 +44,18 @@ _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 
 def read_number(cell: str, mark: DecimalMark = ".") -> float | None:
     """NaN for a gap, and None for what is no number. `mark` decides only forms like 1,234."""
-    text = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    text = cell.strip()
+    if not text.isascii():
+        # Normalising would make 121 of 12¹.
+        if any(unicodedata.category(character) == "No" for character in text):
+            return None
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
     if text in NUMBER_GAPS:
         return nan
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]
+    if text.startswith(("- ", "+ ")):
+        text = text[0] + text[1:].lstrip()
+    elif text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1].strip()
     elif text.endswith("-"):
         text = "-" + text[:-1]
     for tried in (mark, _OTHER[mark]):
@@ -50,7 +66,7 @@ def read_number(cell: str, mark: DecimalMark = ".") -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    number = read_number(cell.replace(unit_of(cell), ""))
+    number = read_number(without_unit(cell, unit_of(cell)))
     return number is not None and not isnan(number)
 
 
@@ -66,6 +82,19 @@ def is_date(cell: str) -> bool:
 def unit_of(cell: str) -> str:
     match = _UNIT.search(cell)
     return "".join(match.groups("")) if match else ""
+
+
+def is_currency(unit: str) -> bool:
+    return re.fullmatch(_CURRENCY, unit) is not None
+
+
+def without_unit(joined: str, unit: str) -> str:
+    if not unit:
+        return joined
+    if unit.isalpha() and not is_currency(unit):
+        # The m of 5 m, but not those of 5 mm.
+        return re.sub(rf"(?<=\d)\s?{unit}(?!\w)", "", joined)
+    return joined.replace(unit, "")
 
 
 @dataclass(frozen=True, eq=False)

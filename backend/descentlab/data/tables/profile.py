@@ -13,13 +13,19 @@ from descentlab.spec.stored import ColumnType
 
 BINS = 20
 FEWEST_ROWS_TO_JUDGE = 5
+MOST_NAMED_CLASSES = 100
+EARLIEST_DATE = 10_000  # 1927, as spreadsheets count days
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
+_DATES = re.compile(r"(^|[\W_])(date|timestamp)$|^date[\W_]", re.IGNORECASE)
+_CLASSES = re.compile(r"(^|[\W_])(class|label|category|digit)$", re.IGNORECASE)
 _COUNTER = re.compile(
     r"|#|index|idx|key|no\.?|nr\.?|row(.?(names?|num(ber)?))?|serial.*|unnamed: 0", re.I
 )
 
 
-def describe_numbers(name: str, heading: str | None, values: Array) -> ColumnInfo:
+def describe_numbers(
+    name: str, heading: str | None, values: Array, unit: str | None = None
+) -> ColumnInfo:
     """`heading` is the name as the file has it, if it has a header."""
     known = values[~np.isnan(values)]
     missing = len(values) - len(known)
@@ -36,16 +42,23 @@ def describe_numbers(name: str, heading: str | None, values: Array) -> ColumnInf
         left_out = "row number"
     elif whole and _names_an_identifier(heading, len(distinct), len(known)):
         left_out = "identifier"
+    elif low > EARLIEST_DATE and _DATES.search(heading or ""):
+        left_out = "dates"
+    task = infer_task(known) if whole else "regression"
+    few = len(distinct) <= min(MOST_NAMED_CLASSES, len(known) / 3)
+    if whole and few and _CLASSES.search(heading or ""):
+        task = "classification"
     return ColumnInfo(
         name=name,
         type="number",
+        unit=unit,
         missing=missing,
         distinct=len(distinct),
         mean=float(known.mean()),
         min=low,
         max=high,
         histogram=np.bincount(places, counts, bins).astype(int).tolist(),
-        task=infer_task(known) if whole else "regression",
+        task=task,
         left_out=left_out,
     )
 
@@ -57,9 +70,12 @@ def describe_labels(
     categories: Sequence[Label] | None,
     distinct: int,
     chosen: ColumnType | None,
-    dates: bool = False,
+    kind: str = "free text",
 ) -> ColumnInfo:
-    """`values` index `categories`. `chosen` is the type, where it is not to be worked out."""
+    """`values` index `categories`. `chosen` is the type, where it is not to be worked out.
+
+    `kind` is what the column is called if it is left out.
+    """
     known = values[~np.isnan(values)].astype(np.intp)
     if chosen == "category" and categories is None:
         raise Refusal(
@@ -73,12 +89,12 @@ def describe_labels(
     if not distinct:
         left_out = "empty"
     elif chosen != "category":
-        if dates:
-            left_out = "dates"
+        if kind == "dates":
+            left_out = kind
         elif _names_an_identifier(heading, distinct, len(known)):
             left_out = "identifier"
         elif chosen == "text" or categories is None or seldom_repeats or never_repeats:
-            left_out = "free text"
+            left_out = kind
     return ColumnInfo(
         name=name,
         type="text" if left_out else "category",

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from descentlab.data.tables.files import file_grid
 from descentlab.data.tables.limits import check_shape
 from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
 from descentlab.data.tables.table import ColumnInfo, Table, TableInfo
+from descentlab.data.tables.totals import summary_rows
 from descentlab.spec.limits import MAX_MAGNITUDE
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.stored import MAX_NAME_LENGTH, ColumnType, Reading
@@ -29,10 +29,11 @@ def read_table(path: Path, reading: Reading | None = None) -> Table:
     reading = reading or Reading()
     grid = file_grid(path, reading)
     columns = _typed_columns(grid)
-    if _ends_in_sums(columns):
-        grid.notes.append(f"Skipped {grid.place(-1)}, which holds the columns' sums.")
-        shorter = [joined.rpartition(JOINT)[0] for joined in grid.columns]
-        grid = replace(grid, columns=shorter, lines=grid.lines[:-1])
+    summaries, notes = summary_rows(grid, columns)
+    grid.notes += notes
+    if summaries:
+        del columns
+        grid = grid.without(set(summaries))
         columns = _typed_columns(grid)
     return _table(columns, grid, reading)
 
@@ -125,19 +126,6 @@ def _check_types(names: Sequence[str], reading: Reading) -> None:
         raise Refusal(
             f"The table has no column {listed(unknown)}. It has {listed(names)}.", "reading.types"
         )
-
-
-def _ends_in_sums(columns: Sequence[Typed]) -> bool:
-    """A row of totals that has no label."""
-    filled = [column for column in columns if not np.isnan(column.values[-1])]
-    if len(columns[0].values) < 6 or any(column.info.type != "number" for column in filled):
-        return False
-    return bool(filled) and all(
-        column.info.distinct > 2
-        and column.values[-1] > np.nanmax(column.values[:-1])
-        and np.isclose(np.nansum(column.values[:-1]), column.values[-1], rtol=1e-4, atol=0)
-        for column in filled
-    )
 
 
 def _table(columns: Sequence[Typed], grid: Grid, given: Reading) -> Table:

@@ -45,7 +45,7 @@ def table_samples(
     return Samples(
         x=x,
         y=y,
-        columns=[Column(name=column.name, categories=column.categories) for column in chosen],
+        columns=[Column(name=c.name, categories=c.categories, unit=c.unit) for c in chosen],
         targets=[column.name for column in targets],
         classes=classes,
         notes=tuple(notes),

@@ -23,6 +23,7 @@ class ColumnInfo(Spec):
     mean: float | None = None
     min: float | None = None
     max: float | None = None
+    unit: str | None = Field(None, description="What its numbers are written with, such as $.")
     categories: list[Label] | None = Field(None, description="Sorted; absent if there are many.")
     histogram: list[int] = Field(
         [], description="Rows in each category, or in equal bins from `min` to `max`."
