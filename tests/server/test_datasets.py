@@ -51,7 +51,9 @@ def test_predictions_take_raw_rows_and_come_in_the_users_units(server, table):
     refused = server.http.post(f"api/jobs/{job}/predict", json={"x": [[50, "Oslo", 1]]})
     assert refused.status_code == 422
     assert "no category 'Oslo'" in refused.text
-    assert "Left out: id (row number)" in " ".join(server.get(f"jobs/{job}/result")["notes"])
+    assert "Left out: id (row number)" in " ".join(
+        server.get(f"jobs/{job}/result")["data"]["notes"]
+    )
 
 
 def test_two_inputs_give_a_surface_and_classes_keep_their_names(server, table):
@@ -112,7 +114,7 @@ def test_the_digit_views_agree_with_the_run(server):
     confusion = np.array(views["confusion"])
     assert confusion.trace() / confusion.sum() == pytest.approx(result["metrics"]["test_accuracy"])
     assert views["wrong"] == confusion.sum() - confusion.trace() > 0
-    assert "built-in sample" in result["notes"][0]
+    assert "built-in sample" in result["data"]["notes"][0]
     weight = np.array(server.get(f"jobs/{job}/weights")["layers"][0]["weight"])
     scaled = 127 * weight / np.abs(weight).max(axis=1, keepdims=True)
     np.testing.assert_allclose(views["weights"], scaled, atol=0.501)
@@ -142,4 +144,4 @@ def test_the_server_downloads_mnist_with_progress(start_server):
     spec = {"data": {"source": "mnist", "images": 700}, "training": {"epochs": 1}}
     result = server.get(f"jobs/{server.finish(spec)}/result")
     assert result["sizes"] == {"train": 500, "validation": 100, "test": 100}
-    assert "whole of MNIST" in result["notes"][0]
+    assert "whole of MNIST" in result["data"]["notes"][0]

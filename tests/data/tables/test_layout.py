@@ -118,7 +118,7 @@ def test_a_first_row_of_data_is_no_header(read, text):
     ],
 )
 def test_a_first_row_that_could_be_either_is_asked_about(read, text):
-    with pytest.raises(Refusal, match="Line 1 .* Say whether it is the header") as refused:
+    with pytest.raises(Refusal, match=r"Line 1 .* Say whether it is the header") as refused:
         read(text)
     assert refused.value.field == "reading.header"
     assert read(text, header=False).info.rows == text.count("\n")

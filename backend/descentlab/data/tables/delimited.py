@@ -60,9 +60,9 @@ def _swallows_rows(cells: list[str], separator: Separator) -> bool:
     per_row = len(cells) - 1
     for index, cell in enumerate(cells):
         counts = [line.count(separator) for line in cell.split("\n")]
-        if len(counts) > 1 and counts == [per_row - index, *[per_row] * (len(counts) - 2), index]:
-            if len(counts) > 3 or cell.startswith((separator, "\n")):
-                return per_row > 0
+        like_rows = counts == [per_row - index, *[per_row] * (len(counts) - 2), index]
+        if like_rows and (len(counts) > 3 or cell.startswith((separator, "\n"))):
+            return per_row > 0
     return False
 
 
