@@ -7,7 +7,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from descentlab.jobs.people import MEMBER_LIMITS
-from tests.support.reference import SWEEP, endless, slow_sweep, small
+from tests.support.reference import HOURS_LONG_CELLS, SWEEP, endless, small
 from tests.support.server import Client, closing_code, receive
 
 TABLE = "x,y\n" + "".join(f"{x},{x * x}\n" for x in range(30))
@@ -162,11 +162,9 @@ def test_a_members_stored_bytes_are_counted_and_limited(owner):
     member.finish(small())
 
 
-def test_one_persons_long_queue_does_not_hold_up_anothers_sweep(owner):
-    member = owner.member()
-    queue = [owner.submit(slow_sweep(trials=100)) for _ in range(3)]
-    owner.wait(queue[0], lambda job: job["cells_done"] > 0)
+def test_one_persons_long_cells_do_not_hold_up_anothers_sweep(owner):
+    member, long = owner.member(), owner.submit(HOURS_LONG_CELLS)
+    owner.wait(long, lambda job: job["status"] == "running")
     member.finish(SWEEP)
-    assert all(owner.get(f"jobs/{job_id}")["progress"] < 1 for job_id in queue)
-    for job_id in queue:
-        owner.call("DELETE", f"jobs/{job_id}")
+    assert owner.get(f"jobs/{long}")["cells_done"] == 0
+    owner.call("DELETE", f"jobs/{long}")

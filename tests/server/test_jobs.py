@@ -170,6 +170,13 @@ def test_a_fork_shares_its_parents_past_and_outlives_it(server):
     assert forked[14] != past[14]
 
 
+def test_waiting_ends_with_the_job_or_with_the_time(server):
+    assert server.get(f"jobs/{server.submit(small(pace=200))}", wait=60)["status"] == "done"
+    job_id = server.submit(endless())
+    assert server.get(f"jobs/{job_id}", wait=0.05)["status"] in ("queued", "running")
+    server.call("DELETE", f"jobs/{job_id}")
+
+
 def test_a_deleted_job_is_gone_from_every_call(server):
     job_id = server.submit(endless())
     assert server.http.delete(f"api/jobs/{job_id}").status_code == 204

@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from http.client import HTTPConnection
 
 from tests.support.reference import (
     assert_cells_are_true,
@@ -61,10 +62,12 @@ def test_ctrl_c_and_sigterm_stop_cleanly_and_keep_every_epoch(start_server):
         server = start_server()
         job_id = job_id or server.submit(endless())
         assert server.get(f"jobs/{job_id}")["epoch"] >= reached
-        with server.stream(job_id):
+        with server.stream(job_id), closing(HTTPConnection(server.url[7:])) as waiting:
+            waiting.request("GET", f"/api/jobs/{job_id}?wait=60")
             reached = server.wait(job_id, lambda job, n=reached: job["epoch"] > n + 5)["epoch"]
             workers = server.workers()
             assert server.stop(how) == 0
+            assert b"stopping" in waiting.getresponse().read()
         assert not any(map(is_alive, workers))
         assert server.log.endswith("Press Ctrl-C to stop.\n")
 

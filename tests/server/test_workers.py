@@ -8,6 +8,7 @@ import pytest
 
 from descentlab.jobs.machine import usable_cores
 from tests.support.reference import (
+    HOURS_LONG_CELLS,
     assert_cells_are_true,
     assert_true_to_spec,
     endless,
@@ -17,12 +18,6 @@ from tests.support.reference import (
 )
 from tests.support.server import Server, cpu_seconds, wait_until
 
-HOURS_LONG_CELLS = {
-    "kind": "sweep",
-    "axes": {"width": [200, 201, 202]},
-    "trials": 1,
-    "training": {"epochs": 1_000_000},
-}
 LARGE = {"model": {"hidden": [200, 200]}, "training": {"epochs": 1_000_000}}
 
 

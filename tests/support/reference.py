@@ -16,6 +16,12 @@ SMALL = {
     "training": {"epochs": 40, "dropout": 0.1, "batch_size": 16},
 }
 SWEEP = {**SMALL, "kind": "sweep", "axes": {"width": [2, 8, 24]}, "trials": 2}
+HOURS_LONG_CELLS = {
+    "kind": "sweep",
+    "axes": {"width": [200, 201, 202]},
+    "trials": 1,
+    "training": {"epochs": 1_000_000},
+}
 
 
 def small(training=None, **top):

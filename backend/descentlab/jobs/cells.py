@@ -48,13 +48,13 @@ class LocalCells:
         try:
             async with asyncio.TaskGroup() as group:
                 # Twice the workers, so that none waits while its last cell is being stored.
-                for _ in range(2 * len(self.pool.workers)):
+                for _ in range(2 * self.pool.cores):
                     group.create_task(run_some())
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
     async def count_cores(self) -> int:
-        return len(self.pool.workers)
+        return self.pool.cores
 
     async def close(self) -> None:
         """The pool is closed with the other workers."""

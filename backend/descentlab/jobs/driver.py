@@ -17,6 +17,8 @@ from descentlab.spec.refusal import Refusal
 
 log = logging.getLogger(__name__)
 
+_VISIT_SECONDS = 0.5
+
 
 class Watcher(Protocol):
     def wake(self) -> None: ...
@@ -87,6 +89,20 @@ class Driver(ABC):
     def wake_watchers(self) -> None:
         for watcher in self.watchers:
             watcher.wake()
+
+    async def settled(self, seconds: float) -> None:
+        """Wait until the job is neither queued nor running, or for this long at most."""
+        deadline = time.monotonic() + seconds
+        while self.job.status.is_active and not self.deleted:
+            if (left := deadline - time.monotonic()) <= 0:
+                return
+            self.visit()
+            # A command replaces the task, and a scratch job must be visited to train on.
+            async with self._commands:
+                task = self._task
+            if task is None:
+                return
+            await asyncio.wait([task], timeout=min(left, _VISIT_SECONDS))
 
     def visit(self) -> None:
         self.job.visited = time.time()

@@ -9,12 +9,13 @@ from descentlab.jobs.turns import Turns
 
 
 class Pool:
-    """Workers for calls that leave no state behind."""
+    """Workers for calls that leave no state behind. The last `extra` are as in `Turns`."""
 
-    def __init__(self, workers: list[Worker]) -> None:
+    def __init__(self, workers: list[Worker], extra: int = 0) -> None:
         self.workers = workers
+        self.cores = len(workers) - extra
         self._idle = workers[::-1]  # a stack, so that warm workers are used before cold ones
-        self._turns = Turns(len(workers))
+        self._turns = Turns(self.cores, extra)
 
     @asynccontextmanager
     async def lease(self, person: str) -> AsyncIterator[Worker]:
@@ -43,8 +44,10 @@ class Lane:
         self.homes = [Home(worker) for worker in workers]
         self.round_seconds = round_seconds
 
-    def slice_seconds(self, home: Home) -> float:
+    def slice_seconds(self, home: Home, watched: bool) -> float:
         """The runs of a worker share one round, so each keeps its frame rate as others join."""
+        if home.runs == 1 and not watched:
+            return 2 * self.round_seconds  # nobody waits for a frame, so spend less between slices
         return self.round_seconds / min(max(home.runs, 1), 16)
 
     def home_for(self, previous: Home | None) -> Home:

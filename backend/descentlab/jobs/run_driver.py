@@ -215,9 +215,9 @@ class RunDriver(Driver):
     async def _slice(self, home: Home, rhythm: Rhythm, goal: int) -> Report | None:
         job = self.job
         async with home.turns.take(job.person), self._slicing:
-            seconds = self._lane.slice_seconds(home)
-            until = min(goal, job.position + rhythm.stride(seconds))
             views = tuple({queue.view for queue in self.frame_queues})
+            seconds = self._lane.slice_seconds(home, watched=bool(views))
+            until = min(goal, job.position + rhythm.stride(seconds))
             due = rhythm.frame_due, rhythm.checkpoint_due
             order = Order(self.place, until, 2 * seconds, views, *due, halts=until == goal)
             try:

@@ -8,10 +8,15 @@ from contextlib import asynccontextmanager
 
 
 class Turns:
-    """A free place goes to whoever holds the fewest, and then to whoever has waited longest."""
+    """A free place goes to whoever holds the fewest, and then to whoever has waited longest.
 
-    def __init__(self, places: int) -> None:
+    When all are taken, up to `extra` people who hold none get one too, so that nobody can shut
+    others out with turns that last for hours.
+    """
+
+    def __init__(self, places: int, extra: int = 0) -> None:
         self._free = places
+        self._extra = extra
         self._held: Counter[str] = Counter()
         self._last_turn: dict[str, int] = {}
         self._clock = itertools.count()
@@ -32,8 +37,10 @@ class Turns:
                 self._hand_out()
 
     def _hand_out(self) -> None:
-        while self._free and self._waiting:
+        while self._waiting and self._free > -self._extra:
             person = min(self._waiting, key=lambda p: (self._held[p], self._last_turn.get(p, -1)))
+            if self._free <= 0 and self._held[person]:
+                return
             turn = self._waiting[person].popleft()
             if not self._waiting[person]:
                 del self._waiting[person]

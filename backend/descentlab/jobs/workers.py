@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 MOST_DEATHS = 4  # of workers, while doing one thing, before that thing is blamed
 IDLE_SECONDS = 600
 _WARM_LIVE_WORKERS = 4
+_EXTRA_WORKERS = 4  # for people who would otherwise wait behind others' long work
 _SECONDS_FOR_THE_FIRST_PAGE = 3
 _WARM_UP = Deferred("descentlab.jobs.worker.slices:warm_up")
 
@@ -32,8 +33,8 @@ class Workers:
 
         self.live = Lane(group("live", count), round_seconds=0.012)
         self.large = Lane(group("large", count), round_seconds=0.1)
-        self.cells = Pool(group("cells", count))
-        self.errands = Pool(group("errands", max(count, 2)))
+        self.cells = Pool(group("cells", count + _EXTRA_WORKERS), _EXTRA_WORKERS)
+        self.errands = Pool(group("errands", max(count, 2) + _EXTRA_WORKERS), _EXTRA_WORKERS)
         self.compiled = asyncio.Event()
         self._cores = count
         self._memory_bytes = memory_bytes

@@ -1,5 +1,6 @@
 """The first thing that every request meets: where it comes from, and who sends it."""
 
+import asyncio
 from collections import Counter
 from urllib.parse import urlsplit
 
@@ -28,6 +29,7 @@ _SECURITY_HEADERS = [
 ]
 _PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 _OPEN_CALLS = ("/api/health", "/api/session")
+_STOPPING = Refusal("The server is stopping. Its jobs go on when it starts again.")
 _USE_PUBLIC_URL = (
     "To serve it through a proxy or under another name, start it with --public-url and the "
     "address that users see."
@@ -45,8 +47,12 @@ class Guard:
         self.public_origin = settings.public_origin
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unanswered = scope["type"] == "http"
+
         async def send_with_headers(message: Message) -> None:
+            nonlocal unanswered
             if message["type"] == "http.response.start":
+                unanswered = False
                 message["headers"] = [*message["headers"], *_SECURITY_HEADERS]
             await send(message)
 
@@ -54,7 +60,11 @@ class Guard:
             app = self._admit(scope)
         except Refusal as refusal:
             app = refusal_response(refusal)
-        await app(scope, receive, send_with_headers)
+        try:
+            await app(scope, receive, send_with_headers)
+        except asyncio.CancelledError:  # how uvicorn ends slow calls as it stops
+            if unanswered:
+                await refusal_response(_STOPPING, 503)(scope, receive, send_with_headers)
 
     async def _within_share(self, scope: Scope, receive: Receive, send: Send) -> None:
         caller: Caller = scope["caller"]

@@ -76,6 +76,8 @@ async def _serve(settings: Settings, db: Database, listener: socket.socket) -> N
             ws_per_message_deflate=False,  # it would run on the event loop
         )
         server = uvicorn.Server(config)
+        # Cutting slow calls short is part of a clean stop, and no error.
+        logging.getLogger("uvicorn.error").addFilter(lambda line: "graceful" not in str(line.msg))
         # Uvicorn raises a signal again once it has stopped, which would skip the lab's own stop.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)

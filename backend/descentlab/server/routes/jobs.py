@@ -50,9 +50,20 @@ async def list_jobs(
 
 
 @router.get("/{job_id}", response_model=JobView)
-async def get_job(job: ReadableJob, caller: CurrentCaller) -> Json:
+async def get_job(
+    job_id: str,
+    lab: CurrentLab,
+    caller: CurrentCaller,
+    wait: Annotated[
+        float, Query(ge=0, le=60, description="Seconds to wait for it to end or pause.")
+    ] = 0,
+) -> Json:
     """One job, with its whole spec."""
-    return Json(job.view(caller))
+    driver = await lab.open(caller, job_id)
+    if wait:
+        await driver.settled(wait)
+        await lab.open(caller, job_id)  # it may have been deleted, or be no longer shared
+    return Json(driver.job.view(caller))
 
 
 @router.patch("/{job_id}", response_model=JobView)
