@@ -14,6 +14,12 @@ export function apiUrl(path, query = {}) {
   return url;
 }
 
+/** @type {Set<Promise<unknown>>} */
+const underway = new Set();
+
+/** Resolves once the requests that were sent so far have their answers. */
+export const answered = () => Promise.allSettled(underway);
+
 /** The request got no answer at all. */
 export class Unreachable extends Refusal {}
 
@@ -28,10 +34,13 @@ async function request(method, url, body) {
   const send = () => fetch(url, { method, keepalive, ...content });
   // Reading is safe to repeat, so it waits for the connection to come back.
   const answer = method === "GET" ? send().catch(() => whenConnected().then(send)) : send();
-  const response = await answer.catch(() => {
-    whenConnected();
-    throw new Unreachable("The server cannot be reached. Try again once it is back.");
-  });
+  underway.add(answer);
+  const response = await answer
+    .finally(() => underway.delete(answer))
+    .catch(() => {
+      whenConnected();
+      throw new Unreachable("The server cannot be reached. Try again once it is back.");
+    });
   if (response.headers.get("Content-Type") === "application/octet-stream")
     return response.arrayBuffer();
   if (response.ok) return response.status === 204 ? null : response.json();

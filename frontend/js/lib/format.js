@@ -42,6 +42,7 @@ const NAMES = new Map(
     gelu: "GELU",
     sgd: "SGD",
     xor: "XOR",
+    step: "Step function",
     ntk: "NTK",
     randn: "N(0, 1)",
     normalized: "N(0, 1) / √inputs",

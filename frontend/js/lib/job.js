@@ -1,6 +1,6 @@
 /** What following a training run and following a study have in common. */
 
-import { api, jobPath } from "./api.js";
+import { answered, api, jobPath } from "./api.js";
 import { followJob } from "./stream.js";
 
 /** @typedef {import("./api.js").Json} Json */
@@ -157,7 +157,9 @@ export class JobFollower {
 }
 
 /** @param {Job} job */
-function discard(job) {
+async function discard(job) {
+  if (!job.scratch || job.shared) return;
+  await answered();
   // Scratch expires by itself, so a failure here loses nothing.
-  if (job.scratch && !job.shared) api.delete(jobPath(job.id)).catch(() => {});
+  api.delete(jobPath(job.id)).catch(() => {});
 }
