@@ -29,7 +29,10 @@ globalThis.measure = async ([name, amount]) => {
   const atStart = () => stage.epoch === 0 && !stage.run.active;
 
   const measures = {
-    ready: () => stage.frame || shown(() => true),
+    async ready() {
+      if (!stage.frame) await shown(() => true);
+      return performance.now();
+    },
     firstFrame: () =>
       times(async () => {
         const time = await timed(

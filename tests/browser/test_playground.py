@@ -85,7 +85,7 @@ def test_a_live_change_keeps_the_run_and_is_marked_on_the_chart(playground):
     expect(playground.epoch).to_have_text("4")
     assert playground.job_id == job_id
     assert playground.until_chart(lambda chart: chart["marks"])["marks"] == [
-        ["Learning rate 0.05", 3]
+        ["Learning rate → 0.05", 3]
     ]
     playground.scrub(1)
     expect(playground.field("Learning rate")).to_have_value("0.003")

@@ -138,7 +138,8 @@ def test_a_run_outlives_a_reload_and_a_restart_but_not_its_tab(
     playground.until("stage.epoch > 2")
     assert playground.job_id == job_id
     page.close()
-    server.wait(job_id, lambda job: job["status"] == "paused")
+    # Asking for the job itself would count as watching it.
+    wait_until(lambda: [job["status"] for job in server.get("jobs")["jobs"]] == ["paused"], 60)
 
 
 @pytest.mark.parametrize("link", ["spec=cut-short", "job=0123456789ab"])

@@ -49,7 +49,7 @@ export function forkControl(stage, director) {
   };
   opener.addEventListener("click", retitle);
   opener.disabled = true;
-  stage.on("frame", () => {
+  stage.on("readout", () => {
     opener.disabled = !stage.run.epoch;
     if (panel.matches(":popover-open")) retitle();
   });

@@ -14,14 +14,15 @@ import { reproducible } from "./setup.js";
 const COLOURS = ["class-8", "class-1", "class-4", "class-6"];
 
 /** @param {import("../lib/job.js").Job} job */
-function labelOf({ name, spec: { model, training, changes } }) {
+function labelOf({ name, spec: { data, model, training, changes } }) {
   const layers = model.hidden.map((/** @type {any} */ layer) => layer.units ?? layer).join("-");
   const penalties = ["l1", "l2", "dropout"].filter((key) => training[key]);
   const parts = [
+    nameOf(data.source),
     layers ? `${layers} ${nameOf(model.activation)}` : "No hidden layer",
     `${nameOf(training.optimizer)} ${training.learning_rate}`,
     ...penalties.map((key) => `${nameOf(key)} ${training[key]}`),
-    ...changes.slice(-1).map((/** @type {Json} */ last) => `then ${describeChange(last)}`),
+    ...changes.slice(-1).map(describeChange),
   ];
   return name ?? parts.join(", ");
 }

@@ -47,6 +47,7 @@ export function scoresPanel(stage, pins) {
 
   const refresh = () => {
     const { frame } = stage;
+    for (const part of panels) part.classList.toggle("vacant", !run.job);
     if (!frame || !run.points) return;
     const { classes, bounds } = run.points;
     setText(bar.buttons[SCORE], classes ? "Accuracy" : "MSE");

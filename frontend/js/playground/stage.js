@@ -39,6 +39,7 @@ export class Stage {
       this.frame = null;
       this.setPick(null);
       this.stopReplay();
+      if (!this.run.job) this.#readOut();
     });
     for (const event of ["frame", "points"]) {
       this.run.on(event, () => this.rewound === null && this.#show(this.run.frame));

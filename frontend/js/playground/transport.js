@@ -16,9 +16,6 @@ import { PACES } from "./setup.js";
 
 /** @param {Stage} stage @param {Director} director */
 export function transport(stage, director) {
-  const epoch = stat("Epoch", "0");
-  epoch.element.classList.add("epoch");
-  stage.on("readout", () => setText(epoch.value, formatCount(stage.epoch)));
   const timeline = h(
     "div",
     { class: "scrubber" },
@@ -27,11 +24,26 @@ export function transport(stage, director) {
   );
   return [
     buttons(stage, director),
-    epoch.element,
+    counter(stage),
     headline(stage),
     timeline,
     speed(stage, director),
   ];
+}
+
+/** @param {Stage} stage */
+function counter(stage) {
+  const { element, value } = stat("Epoch", "0");
+  const total = h("span");
+  element.classList.add("epoch");
+  element.append(total);
+  const refresh = () => {
+    const { job } = stage.run;
+    setText(value, formatCount(stage.epoch));
+    setText(total, job ? `of ${formatCount(job.spec.training.epochs)}` : "");
+  };
+  stage.on("readout", refresh);
+  return element;
 }
 
 /** The one score that the back row should be able to read. @param {Stage} stage */
@@ -39,7 +51,7 @@ function headline(stage) {
   const { element, title, value } = stat("Test accuracy");
   element.classList.add("headline");
   const refresh = () => {
-    if (!stage.frame) return;
+    if (!stage.frame) return stage.run.job || setText(value, "–");
     const { label, text } = mainScore(stage.frame.metrics);
     setText(title, label);
     setText(value, text);

@@ -40,10 +40,10 @@ export function thinned(epochs, values) {
   return { x: indices.map((at) => epochs[at]), y: indices.map((at) => values[at]) };
 }
 
-/** A change in a few words, such as "Learning rate 0.1". @param {Json} change */
+/** A change in a few words, such as "Learning rate → 0.1". @param {Json} change */
 export function describeChange({ set = {}, weights = [] }) {
   const settings = Object.entries(set).map(
-    ([path, value]) => `${describe(path)?.title} ${nameOf(value)}`,
+    ([path, value]) => `${describe(path)?.title} → ${nameOf(value)}`,
   );
   return [...settings, ...(weights.length ? ["Weight edited"] : [])].join(", ");
 }
@@ -88,6 +88,7 @@ export class CostChart extends Chart {
   follow(run) {
     const show = () => this.set({ history: run.history, changes: run.job?.spec.changes ?? [] });
     for (const event of ["history", "job"]) run.on(event, show);
+    run.on("reset", () => run.job || show());
     return this;
   }
 
@@ -141,7 +142,6 @@ export class CostChart extends Chart {
       },
       yaxis: {
         title: { text: compact ? "" : title },
-        type: log && !percent ? "log" : "linear",
         rangemode: percent ? "normal" : "tozero",
         tickformat: percent ? ".1~%" : ".3~g",
         hoverformat: percent ? ".1%" : ".4~g",
@@ -149,11 +149,20 @@ export class CostChart extends Chart {
         ticklabelstandoff: 4,
         automargin: !compact,
         fixedrange: true,
+        ...(log && !percent ? logAxis(data) : { type: "linear" }),
       },
       ...marks(changes, cursor, last),
     };
     return { data, layout };
   }
+}
+
+/** Plotly's own ticks crowd a low chart. @param {Json[]} traces */
+function logAxis(traces) {
+  const values = traces.flatMap(({ y }) => y).filter((value) => value > 0);
+  const decades = Math.log10(Math.max(...values) / Math.min(...values));
+  const dtick = decades > 2 ? Math.ceil(decades / 4) : decades > 0.7 ? "D2" : null;
+  return { type: "log", dtick, minorloglabels: "complete", automargin: true };
 }
 
 const MOST_MARKS = 30;

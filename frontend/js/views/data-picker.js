@@ -37,6 +37,8 @@ export class DataPicker {
   #tools;
   /** The last drawing, so that a look at a generator does not lose it. @type {Json | null} */
   #drawing = null;
+  /** The last generator's size and noise, which other data has no place for. @type {Json} */
+  #amounts = {};
   /** @type {Map<string, HTMLElement>} */
   #tiles = new Map();
 
@@ -141,7 +143,8 @@ export class DataPicker {
 
   /** Switch to other data, keeping the settings that still make sense. @param {Json} chosen */
   #choose(chosen) {
-    const old = this.#data;
+    const old = { ...this.#amounts, ...this.#data };
+    this.#amounts = pick(old, ["samples", "noise"]);
     const alike = problemOf(chosen) !== null && problemOf(chosen) === problemOf(old);
     const kept = [
       ...["test_fraction", "validation_fraction", "label_noise", "seed", "samples", "noise"],

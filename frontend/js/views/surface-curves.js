@@ -12,6 +12,7 @@ import { classTokens } from "./colours.js";
  * @property {string} colour a token's name
  * @property {number[]} [span]
  * @property {number[]} [dash]
+ * @property {number} [width] in pixels
  * @property {{low: ArrayLike<number>, high: ArrayLike<number>}} [band]
  */
 
@@ -31,7 +32,7 @@ export function curvesOf(surface, classes) {
 export function paintCurve(
   context,
   axes,
-  { values, colour, span = axes.bounds.x, dash = [], band },
+  { values, colour, span = axes.bounds.x, dash = [], width = 2.25, band },
 ) {
   /** @param {ArrayLike<number>} heights */
   const pixels = (heights) =>
@@ -51,7 +52,7 @@ export function paintCurve(
   }
   trace(pixels(values));
   context.setLineDash(dash);
-  context.lineWidth = 2.25;
+  context.lineWidth = width;
   context.lineJoin = "round";
   context.strokeStyle = token(colour);
   context.stroke();

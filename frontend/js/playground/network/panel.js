@@ -13,6 +13,7 @@ import { UnitCard } from "./unit-card.js";
 
 const FEATURES = "data.features";
 const NAME_WIDTH = 44;
+const NOTHING_DRAWN = "The network appears once there are points to learn from.";
 
 /** @param {Box} box */
 const placed = ({ x, y, width, height }) => ({
@@ -41,10 +42,14 @@ export class NetworkPanel {
     this.element = h("div", { class: "network" });
     const heads = layerHeads(stage.form, this.element);
     this.depth = heads.depth;
-    this.#diagram.element.append(this.#buttons, this.#card.element);
+    const waiting = h("p", { class: "empty", hidden: true }, NOTHING_DRAWN);
+    this.#diagram.element.append(waiting, this.#buttons, this.#card.element);
     fill(this.element, heads.element, this.#diagram.element);
     stage.on("frame", () => this.#show(stage));
-    stage.run.on("reset", () => stage.run.job || this.#diagram.show(null, null, null));
+    stage.run.on("reset", () => {
+      waiting.hidden = stage.run.job !== null;
+      if (!stage.run.job) this.#diagram.show(null, null, null);
+    });
     this.#listen();
   }
 
