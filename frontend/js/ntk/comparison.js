@@ -2,8 +2,13 @@
 
 import { api } from "../lib/api.js";
 import { showError } from "../lib/notices.js";
+import { describe } from "../lib/schema.js";
+import { asPoints, dotsOf, isSketch } from "../views/sketch.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
+
+// Linear outputs overshoot their targets of 0 and 1, as a probability cannot.
+const SCORE_WINDOW = [-0.4, 1.4];
 
 /** Its events are "picture" (the data, the width or the result changed), "moment" and "pick". */
 export class Comparison {
@@ -72,17 +77,22 @@ export class Comparison {
     this.#events.dispatchEvent(new Event("pick"));
   }
 
-  /** Show the data of a set-up that has not run yet. @param {Json} spec */
-  preview({ data, seed }) {
-    return this.#showPoints(api.post("preview", { data, seed }));
+  /** Show the data of a set-up that has not run yet, if it is generated or drawn. @param {Json} spec */
+  preview(spec) {
+    const { seed, data = describe("data", spec)?.default } = spec;
+    if (describe("data.samples", spec))
+      return this.#showPoints(api.post("preview", { data, seed }));
+    const drawn = data && isSketch(data);
+    return this.#showPoints(drawn ? asPoints(dotsOf(data), data.task === "regression") : null);
   }
 
-  /** @param {Promise<Json>} request */
+  /** @param {Promise<Json> | Json | null} request */
   async #showPoints(request) {
     const turn = ++this.#pointsTurn;
     const points = await request;
     if (turn !== this.#pointsTurn) return;
-    this.points = points;
+    const scores = points?.classes && points.input_names.length === 1;
+    this.points = scores ? { ...points, bounds: { ...points.bounds, y: SCORE_WINDOW } } : points;
     this.#announce();
   }
 

@@ -100,18 +100,18 @@ function fitPanel(name, comparison) {
     const onRows = Boolean(points && !points.bounds);
     const needed = onRows ? pair : [name];
     const ready = needed.every((fit) => picture?.[fit]);
-    const missing = picture ? !ready : onRows;
+    const missing = !points || (picture ? !ready : onRows);
     setText(heading, onRows ? versus : FITS[name].title);
     setText(note, onRows ? "" : finalScore(name, picture?.cell));
-    const why = picture && comparison.run.result?.theory.no_limit;
+    const why = points && picture && comparison.run.result?.theory.no_limit;
     setText(absent, why ?? "No predictions yet.");
     absent.hidden = !missing;
     surface.element.hidden = missing || onRows;
     chart.element.hidden = missing || !onRows;
-    element.classList.toggle("fitted", ready && Boolean(points));
-    if (!points) surface.set({ points, surface: null, curves: [] });
-    else if (!onRows) surface.set(sceneOf(name, points, picture, moment));
-    else if (picture && ready) chart.draw(() => pairFigure(pair, picture, moment));
+    element.classList.toggle("fitted", ready && !missing);
+    if (missing) return;
+    if (!onRows) surface.set(sceneOf(name, points, picture, moment));
+    else if (picture) chart.draw(() => pairFigure(pair, picture, moment));
   });
   comparison.on("pick", () => surface.set({ mark: comparison.picked }));
   return element;
@@ -122,7 +122,7 @@ function keyOf(points, picture) {
   if (!points.bounds) {
     const row = points.sizes.test ? "test" : "training";
     return [
-      `Each dot is a ${row} row's predicted ${points.classes ? "class score" : points.target_names[0]}.`,
+      `Each dot is a ${row} row's predicted ${points.classes ? "score for its own class" : points.target_names[0]}.`,
     ];
   }
   const curve = points.input_names.length === 1 && picture?.network[0][0].length === 1;
@@ -130,6 +130,7 @@ function keyOf(points, picture) {
   return [
     ...legendOf(points),
     points.sizes.test > 0 && h("span", null, "Hollow points are held out"),
+    points.classes && points.input_names.length === 1 && h("span", null, "Curves are class scores"),
     curve && h("span", null, h("span", { class: "stroke" }), "The network, for comparison"),
     curve && picture?.infinite && h("span", null, h("span", { class: "band" }), band),
   ];
@@ -140,7 +141,7 @@ export function fitsCard(comparison, hint, notice) {
   const legend = h("div", { class: "legend" });
   comparison.on("picture", () => {
     const { points, picture } = comparison;
-    fill(legend, points ? keyOf(points, picture) : []);
+    fill(legend, points?.sizes ? keyOf(points, picture) : []);
   });
   return h(
     "section",

@@ -65,19 +65,20 @@ const CARDS = [
   {
     title: "How fast each direction is learnt",
     figure: learningFigure,
+    leastMoments: 2,
     about: "Lines are the linearisation's 1 − (1 − ηλ/n)ᵗ. Dots are measured on the network.",
   },
 ];
 
 /** @param {import("./comparison.js").Comparison} comparison */
 export function spectrumCards(comparison) {
-  return CARDS.map(({ title, figure, about }) => {
+  return CARDS.map(({ title, figure, about, leastMoments = 1 }) => {
     const chart = new Chart(title);
     const element = card(title, chart.downloadButtons(), chart.element, caption(about));
     comparison.on("picture", () => {
       const { picture } = comparison;
-      element.hidden = !picture;
-      if (picture) chart.draw(() => figure(picture));
+      element.hidden = !picture || picture.steps.length < leastMoments;
+      if (picture && !element.hidden) chart.draw(() => figure(picture));
     });
     return element;
   });

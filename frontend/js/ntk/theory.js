@@ -34,7 +34,8 @@ export function theoryNotice(run, form, launch) {
   const element = h("div", { class: "stack", hidden: true });
   let shown = "";
   const show = () => {
-    const { theory, notes = [] } = run.result ?? {};
+    const { theory, data, notes: own = [] } = run.result ?? {};
+    const notes = [...(data?.notes ?? []), ...own];
     const next = JSON.stringify([theory, notes]);
     if (next === shown) return;
     shown = next;

@@ -57,7 +57,7 @@ export function trendsCard(comparison) {
   comparison.on("picture", () => {
     const { run, width } = comparison;
     const { result } = run;
-    element.hidden = !run.cells.some(({ status }) => status === "done");
+    element.hidden = !run.cells.some(({ gap, weight_drift }) => gap || weight_drift);
     if (result && !element.hidden) chart.draw(() => trendFigure(result, width));
   });
   return element;
