@@ -45,7 +45,7 @@ class Descent:
         self._work = architecture.new_work(self._capacity)
         self._memory = padded_zeros(3 * architecture.length, architecture.dtype).reshape(3, -1)
         self._no_logits = np.empty((0, 0), architecture.dtype)
-        self._rows_per_call = max(1, WORK_PER_CALL // (architecture.length + 1000))
+        self.rows_per_call = max(1, WORK_PER_CALL // (architecture.length + 1000))
         batch = self._capacity if training.batch_size == "full" else training.batch_size
         self._descend, self._evaluate = kernels.descend, kernels.evaluate
         if architecture.length * min(self._capacity, batch) > WORTH_SHARING:
@@ -90,7 +90,7 @@ class Descent:
                 self._parts["train"].record,
                 self._state,
                 until,
-                self._rows_per_call,
+                self.rows_per_call,
             )
             if (now := time.perf_counter()) >= deadline:
                 break
