@@ -52,6 +52,13 @@ def test_the_keyboard_alone_is_enough(page):
     keyboard.press("Space")
     assert playground.until_spec(lambda spec: spec["data"]["source"] == "circles")["start_paused"]
 
+    playground.button("Layer 1, unit 1").focus()
+    for key in ("ArrowDown", "Enter"):
+        keyboard.press(key)
+    expect(playground.field("From x₁")).to_be_focused()
+    keyboard.press("Escape")
+    expect(playground.button("Layer 1, unit 2")).to_be_focused()
+
     # After a click, Space plays rather than pressing that button again.
     playground.press("Add a layer")
     keyboard.press("Space")

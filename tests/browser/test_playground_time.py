@@ -1,9 +1,12 @@
 """Drawing, scrubbing, forking, links, and what happens to a run when the page or server goes."""
 
+import base64
+import json
+import re
+import zlib
 from collections import Counter
 from urllib.parse import urlsplit
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.playground import Playground
@@ -142,9 +145,21 @@ def test_a_run_outlives_a_reload_and_a_restart_but_not_its_tab(
     wait_until(lambda: [job["status"] for job in server.get("jobs")["jobs"]] == ["paused"], 60)
 
 
-@pytest.mark.parametrize("link", ["spec=cut-short", "job=0123456789ab"])
-def test_a_broken_link_says_so_and_opens_the_defaults(page, allowed_errors, link):
+def test_links_from_scripts_open_and_broken_ones_say_so(page, allowed_errors):
     allowed_errors.append("status of 404")
-    page.goto(f"./#{link}")
-    expect(page.locator(".toasts")).to_contain_text("This link")
+    page.goto("./#spec=cut-short")
+    expect(page.locator(".toasts")).to_contain_text("cut short")
     expect(page.locator(".headline strong")).to_contain_text("%")
+    expect(page).to_have_url(re.compile(r"spec=.{100}"))
+    page.goto("./#job=0123456789ab")
+    expect(page.locator(".toasts")).to_contain_text("cannot be opened")
+    expect(page).to_have_url(re.compile(r"spec=.{100}"))
+
+    data = {"source": "points", "x": [[100, 2], [200, 3]], "y": ["<b>a", "b"], "test_fraction": 0}
+    spec = {"data": data, "training": {"epochs": 7}, "start_paused": False}
+    packed = zlib.compress(json.dumps(spec).encode(), wbits=-15)
+    playground = Playground(
+        page, f"./#spec={base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
+    )
+    playground.until_done(7)
+    expect(page.locator("#output .legend")).to_contain_text("<b>a")

@@ -36,12 +36,17 @@ export class Refusal extends Error {
     this.field = field;
     this.status = status;
   }
+
+  /** The message for a place that is not beside the setting's control. */
+  get explanation() {
+    return this.field ? `${this.field}: ${this.message}` : this.message;
+  }
 }
 
 /** Shows a refusal as a toast. Any other error is a fault, and is thrown again. @param {unknown} error */
 export function showError(error) {
   if (!(error instanceof Refusal)) throw error;
-  toast(error.field ? `${error.field}: ${error.message}` : error.message, "danger");
+  toast(error.explanation, "danger");
 }
 
 /** @param {() => unknown} action */

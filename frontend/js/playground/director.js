@@ -76,7 +76,7 @@ export class Director {
         if (!spec) this.#form.load(FIRST_SETUP);
       } catch (error) {
         if (!(error instanceof Refusal) || !(job || spec)) throw error;
-        toast(`This link cannot be opened. ${error.field ?? ""} ${error.message}`, "danger");
+        toast(`This link cannot be opened. ${error.explanation}`, "danger");
         if (!this.#run.job) this.open({});
       }
     });

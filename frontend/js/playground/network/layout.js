@@ -15,6 +15,7 @@
  */
 
 export const MOST_NODES = 16;
+export const NAME_WIDTH = 40;
 const CAPTION = 18;
 const [LARGEST_NODE, LARGEST_PITCH, BAR_WIDTH, EDGE_REACH] = [54, 72, 10, 4];
 
@@ -45,7 +46,7 @@ export function layOut(sizes, features, width, height) {
     const pitch = Math.min(LARGEST_PITCH, height / count);
     const side = Math.floor(Math.min(LARGEST_NODE, 0.84 * pitch, (0.36 * width) / sizes.length));
     const slots = Array.from({ length: count }, (_, slot) => ({
-      x: Math.round(centre - side / 2),
+      x: Math.max(NAME_WIDTH, Math.round(centre - side / 2)),
       y: Math.round(height / 2 + (slot - (count - 1) / 2) * pitch - side / 2),
       width: side,
       height: side,

@@ -6,13 +6,12 @@ import { toast } from "../../lib/notices.js";
 import { describe } from "../../lib/schema.js";
 import { Diagram } from "./diagram.js";
 import { layerHeads } from "./layer-heads.js";
-import { weightAt } from "./layout.js";
+import { NAME_WIDTH, weightAt } from "./layout.js";
 import { UnitCard } from "./unit-card.js";
 
 /** @typedef {import("./layout.js").Box} Box */
 
 const FEATURES = "data.features";
-const NAME_WIDTH = 44;
 const NOTHING_DRAWN = "The network appears once there are points to learn from.";
 
 /** @param {Box} box */
@@ -30,6 +29,8 @@ export class NetworkPanel {
   #features = { offered: /** @type {string[]} */ ([]), used: /** @type {string[]} */ ([]) };
   /** @type {import("../../lib/api.js").Json} */
   #points = {};
+  /** The unit whose card was opened last. @type {HTMLElement | null} */
+  #opener = null;
   #form;
   #card;
 
@@ -124,7 +125,10 @@ export class NetworkPanel {
   #unitButton(column, unit, box) {
     const card = this.#card;
     /** @param {boolean} editing */
-    const open = (editing) => card.open({ column, unit }, element.getBoundingClientRect(), editing);
+    const open = (editing) => {
+      this.#opener = element;
+      card.open({ column, unit }, element.getBoundingClientRect(), editing);
+    };
     const feature =
       column === 0 && this.#features.offered.length ? this.#features.used[unit] : null;
     const element = h("button", {
@@ -159,6 +163,7 @@ export class NetworkPanel {
       const target =
         diagram.frame && weightAt(diagram.columns, diagram.frame.weights, diagram.pointer(event));
       diagram.canvas.style.cursor = target ? "pointer" : "";
+      this.#opener = null;
       if (target) card.open(target, new DOMRect(event.clientX, event.clientY, 4, 4), editing);
       else card.close();
     };
@@ -171,6 +176,10 @@ export class NetworkPanel {
     addEventListener("click", ({ target }) => {
       if (card.editing && target instanceof Node && !diagram.element.contains(target)) card.close();
     });
-    this.element.addEventListener("keydown", ({ key }) => key === "Escape" && card.close());
+    this.element.addEventListener("keydown", ({ key }) => {
+      if (key !== "Escape") return;
+      if (card.editing) this.#opener?.focus();
+      card.close();
+    });
   }
 }
