@@ -14,6 +14,8 @@ const COLUMNS = [
   ["Activations a", "Piles at the two ends mean saturated units, and one at zero silent ones."],
   ["Gradient ‖∂C/∂W‖", "How hard the cost pulls on this layer. The bars are logarithmic."],
 ];
+const SOUGHT =
+  "no saturated or dead layer, vanishing gradient, divergence or overfitting is holding it back";
 const DECADES = 7; // of a gradient's bar, which is full at 10
 
 /** @param {Json} layer @param {number} index @param {boolean} blamed */
@@ -64,8 +66,8 @@ export function health(stage, signal) {
     [diagnosis] = diagnoses;
     notice.hidden = false;
     notice.className = `notice diagnosis ${diagnosis ? "warning" : "good"}`;
-    setText(name, diagnosis ? `${nameOf(diagnosis.name)}.` : "Nothing looks wrong.");
-    const quiet = `Checked on ${plural(checked, "training row")} at epoch ${formatCount(epoch)}.`;
+    setText(name, diagnosis ? `${nameOf(diagnosis.name)}.` : "None of the usual faults.");
+    const quiet = `At epoch ${formatCount(epoch)}, on ${plural(checked, "training row")}: ${SOUGHT}.`;
     setText(text, diagnosis?.text ?? quiet);
     fix.hidden = !diagnosis;
     setText(fix, diagnosis?.fix.label ?? "");

@@ -46,9 +46,9 @@ function layerBlock(layer, number, isOutput, withWeights) {
       h(
         "p",
         { class: "small muted number" },
-        cut && `Showing ${shown}. `,
-        `The largest entry of the gradient is ${formatNumber(check.backpropagation)}. `,
-        `Nudging that weight gives ${formatNumber(check.finite_difference)}.`,
+        h("span", null, `Largest gradient: ${formatNumber(check.backpropagation)}`),
+        h("span", null, `By nudging its weight: ${formatNumber(check.finite_difference)}`),
+        cut && h("span", null, `Showing ${shown}`),
       ),
     ),
     h(

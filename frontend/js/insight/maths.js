@@ -1,7 +1,7 @@
 /** Equations, which the server gives as MathML, and matrices of numbers. */
 
 import { h } from "../lib/dom.js";
-import { formatCount } from "../lib/format.js";
+import { formatCount, formatNumber } from "../lib/format.js";
 import { largestSize } from "../views/matrix.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
@@ -38,14 +38,19 @@ export const column = (values) => values.map((value) => [value]);
  */
 export function numberGrid(name, rows, { shape = [rows.length, rows[0].length], bySign } = {}) {
   const largest = largestSize(rows.flat());
-  const plain = !largest || (largest >= 0.02 && largest < 100);
+  const lone = rows.flat().length === 1;
+  const plain = lone || !largest || (largest >= 0.02 && largest < 100);
   const power = plain ? 0 : Math.floor(Math.log10(largest));
   /** @param {number} value */
   const cell = (value) => {
     const size = Math.abs(value) / (largest || 1);
     const shade = value && bySign ? 0.55 + 0.45 * size : size;
     const style = { "--tone": value < 0 ? "var(--negative)" : "var(--positive)", "--share": shade };
-    return h("td", { style }, fixed(value === null ? null : value / 10 ** power));
+    return h(
+      "td",
+      { style },
+      lone && largest < 0.02 ? formatNumber(value, 2) : fixed(value && value / 10 ** power),
+    );
   };
   const caption = h(
     "figcaption",

@@ -16,7 +16,7 @@ const still = matchMedia("(prefers-reduced-motion: reduce)");
 
 /** @param {Json} stage @param {number} index */
 function explain({ name, units, view, kept, boundary }, index) {
-  const dimensions = plural(units, index ? "unit" : "input");
+  const dimensions = plural(units, index ? "unit" : "number");
   /** @type {Json} */
   const how = {
     exact: `${dimensions}, ${units > 1 ? "one along each axis" : "along a line"}.`,

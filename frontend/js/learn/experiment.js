@@ -1,6 +1,6 @@
 /** A lesson's experiment: its controls, what to try, its pictures and what they show. */
 
-import { fill, h, setText } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { linkTo } from "../lib/link.js";
 import { attempt } from "../lib/notices.js";
 import { button, segmented } from "../lib/widgets.js";
@@ -90,25 +90,26 @@ export function experiment(lesson) {
     "New seed",
     () => {
       seed++;
-      setText(seedShown, `Seed ${seed}`);
       return load();
     },
-    { icon: "dice", kind: "small", help: "Draw the random data, weights and order anew." },
+    {
+      icon: "dice",
+      iconOnly: true,
+      help: "New seed: draw the random data, weights and order anew.",
+    },
   );
-  const seedShown = h("span", { class: "label" }, "Seed 0");
 
   addEventListener("pagehide", () => bench.close());
   addEventListener("pageshow", ({ persisted }) => persisted && attempt(load));
   attempt(load);
   const steps = lesson.steps.map((/** @type {Json[]} */ step) => h("li", null, inline(step)));
-  const seeding = h("div", { class: "field push" }, seedShown, reseed);
+  const buttons = h("div", { class: "lesson-buttons" }, runBar, progress, reseed);
   return [
     h("section", { class: "try" }, h("h2", null, "Try this"), h("ol", null, ...steps)),
     h(
       "section",
       { class: "card lesson-controls", "aria-label": "Controls" },
-      h("div", { class: "row" }, choosers, runBar, seeding),
-      progress,
+      h("div", { class: "row" }, choosers, buttons),
     ),
     note,
     ...notices,

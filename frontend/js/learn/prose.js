@@ -8,7 +8,9 @@ import { h } from "../lib/dom.js";
 /** @param {Json[]} pieces @returns {import("../lib/dom.js").Child[]} */
 export const inline = (pieces) =>
   pieces.map((piece) =>
-    piece.math ? math(piece.math) : (piece.text ?? h("strong", null, piece.term)),
+    piece.math
+      ? h("span", { class: "unbroken" }, piece.before, math(piece.math), piece.after)
+      : (piece.text ?? h("strong", null, piece.term)),
   );
 
 /** @param {Json} block */

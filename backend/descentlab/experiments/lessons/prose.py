@@ -5,15 +5,16 @@ from typing import Any
 
 from descentlab.experiments.views.notation import mathml
 
-_MARKED = re.compile(r"(\$[^$]+\$|\*\*[^*]+\*\*)")
+_MARKED = re.compile(r"([^\s$*]*\$[^$]+\$[^\s$*]*|\*\*[^*]+\*\*)")
 
 
 def inline(text: str) -> list[dict[str, str]]:
-    """Pieces that each have one of `text`, `term` and `math`."""
+    """Pieces that each have one of `text`, `term` and `math`, which keeps its punctuation."""
 
     def piece(part: str) -> dict[str, str]:
-        if part.startswith("$"):
-            return {"math": mathml(part[1:-1])}
+        if "$" in part:
+            before, tex, after = part.split("$")
+            return {"before": before, "math": mathml(tex), "after": after}
         return {"term": part[2:-2]} if part.startswith("**") else {"text": part}
 
     return [piece(part) for part in _MARKED.split(" ".join(text.split())) if part]

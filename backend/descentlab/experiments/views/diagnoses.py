@@ -19,6 +19,7 @@ SATURATED = 0.6
 DEAD = 0.7
 VANISHING = 1e-3  # the first layer's ‖δ‖ over the output's
 RISEN = 2.0  # times the starting cost
+EXPLODED = 100.0  # times the cost of ignoring the inputs
 WELL_LEARNT = 0.85  # training accuracy
 ACCURACY_GAP = 0.1
 ERROR_GAP = 0.15  # of the target's variance
@@ -59,13 +60,16 @@ class Examination:
         return [found] if found else []
 
     def _diverging(self) -> Diagnosis | None:
-        run = self.run
+        run, blind = self.run, blind_cost(self.run)
+        if blind and not any(cost < EXPLODED * blind for cost in (self.first_cost, self.cost)):
+            text = (
+                "The outputs were far too large before the first step, and the cost is still over "
+                f"{EXPLODED:.0f} times that of a blind guess."
+            )
+            return Diagnosis("diverging", None, text, self._gentler_start())
         if run.status == "diverged":
-            if not math.isfinite(run.metrics["train_cost"]):
-                text = "The cost overflows before the first step: the signal grows in every layer."
-                return Diagnosis("diverging", None, text, self._gentler_start())
             text = f"The cost blew up after epoch {run.epoch:,}."
-        elif self.cost > RISEN * max(self.first_cost, blind_cost(run)):
+        elif self.cost > RISEN * max(self.first_cost, blind):
             text = f"The training cost has risen from {self.first_cost:.3g} to {self.cost:.3g}."
         else:
             return None
@@ -182,7 +186,7 @@ class Examination:
     def _simpler(self) -> Fix:
         training = self.run.spec.training_at(self.run.epoch)
         # The penalty is λ/n, so this weighs the same against the cost for any number of rows.
-        penalty = float(f"{max(3 * training.l2, 0.003 * len(self.run.setup.data.train)):.1g}")
+        penalty = float(f"{max(3 * training.l2, 0.005 * len(self.run.setup.data.train)):.1g}")
         return Fix(f"Raise L2 to {penalty:g}", {"training.l2": penalty})
 
     def _rebuilt(self, activation: Activation, init: str) -> dict[str, Any]:

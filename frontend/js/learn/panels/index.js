@@ -7,7 +7,7 @@ import { hill } from "./hill.js";
 import { landscape } from "./landscape.js";
 import { forward, outputs, signs, spread } from "./numbers.js";
 import { paths } from "./paths.js";
-import { drift, errors, linearisation } from "./studies.js";
+import { errors, linearisation } from "./studies.js";
 import { ensemble, fits, surface } from "./surfaces.js";
 
 /** @typedef {(bench: import("../bench.js").Bench, options: import("../../lib/api.js").Json) => HTMLElement} Panel */
@@ -15,7 +15,6 @@ import { ensemble, fits, surface } from "./surfaces.js";
 /** @type {Record<string, Panel>} */
 export const PANELS = {
   curves,
-  drift,
   ensemble,
   errors,
   fits,

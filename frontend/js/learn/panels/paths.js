@@ -26,17 +26,18 @@ class Graph extends CanvasView {
     if (!this.view) return;
     /** @type {Json[]} */
     const paths = this.view.paths;
-    const sizes = [1, ...this.view.sizes.slice(1), 1];
+    // The weight reaches only one unit of the first layer.
+    const sizes = [1, 1, ...this.view.sizes.slice(2), 1];
     const traced = paths[this.traced] ?? paths[0];
     /** @param {Node} node @returns {[number, number]} */
     const at = ([layer, unit]) => [
       RADIUS + 2 + (layer * (this.width - 2 * RADIUS - 4)) / (sizes.length - 1),
       (this.height * (unit + 0.5)) / sizes[layer],
     ];
-    for (const path of [...paths, traced].keys()) {
-      const chosen = path === paths.length;
+    for (const path of [...paths, traced]) {
+      const chosen = path === traced;
       context.beginPath();
-      for (const node of nodesOf(paths[path] ?? traced)) context.lineTo(...at(node));
+      for (const node of nodesOf(path)) context.lineTo(...at(node));
       context.strokeStyle = token(chosen ? "accent" : "line-strong");
       context.lineWidth = chosen ? 2.5 : 1.5;
       context.stroke();

@@ -6,9 +6,9 @@ import { attempt } from "../../lib/notices.js";
 import { token } from "../../lib/theme.js";
 import { Comparison } from "../../ntk/comparison.js";
 import { fitsCard } from "../../ntk/fits.js";
-import { trendFigure } from "../../ntk/trends.js";
+import { trendsCard } from "../../ntk/trends.js";
 import { errorFigure } from "../../sweeps/figures.js";
-import { errorText, placeText } from "../../sweeps/labels.js";
+import { axisTitle, errorText, placeText } from "../../sweeps/labels.js";
 import { ModelView } from "../../sweeps/model-view.js";
 import { axis } from "./lanes.js";
 
@@ -30,7 +30,7 @@ function searchFigure({ ranking, along }) {
     line: { color: token(colour), width: 2.2 },
     hovertemplate: `%{x}: <b>%{y:.1%}</b> ${name.toLowerCase()} error<extra></extra>`,
   });
-  const title = placeText({ [along]: "" }).trim();
+  const title = axisTitle(along);
   return {
     data: [
       line(
@@ -68,6 +68,7 @@ export function errors({ study }) {
   const chart = new Chart("Error against the setting");
   const [verdict, side] = [h("p", { class: "notice", hidden: true }), h("div", { class: "stack" })];
   const model = new ModelView(study, side);
+  model.reveals = false;
   let concluded = false;
   chart.onClick(({ customdata: at }) => at && attempt(() => model.openNear(at[0], at[1])));
   study.on("reset", () => {
@@ -88,15 +89,9 @@ export function errors({ study }) {
   return h("div", { class: "sweep" }, h("div", { class: "stack" }, chart.element, verdict), side);
 }
 
-/** @type {Panel} */
-export const linearisation = ({ study }) => fitsCard(new Comparison(study), h("div"), h("div"));
-
-/** @type {Panel} */
-export function drift({ study }) {
-  const chart = new Chart("Gap and drift against width");
-  study.on("result", () => {
-    const { result, cells } = study;
-    if (result?.means && cells.length) chart.draw(() => trendFigure(result));
-  });
-  return chart.element;
+/** The NTK page's three fits, over its chart against the width. @type {Panel} */
+export function linearisation({ study }) {
+  const comparison = new Comparison(study);
+  const fits = fitsCard(comparison, h("div"), h("div"));
+  return h("div", { class: "stack borrowed" }, fits, trendsCard(comparison));
 }

@@ -3,8 +3,7 @@
 import { watch } from "../../insight/watch.js";
 import { fill, h, setText } from "../../lib/dom.js";
 import { formatNumber } from "../../lib/format.js";
-import { throttle } from "../../lib/timing.js";
-import { mainScore, READABLE_MS } from "../../playground/main-score.js";
+import { mainScore } from "../../playground/main-score.js";
 import { SurfaceView } from "../../views/surface.js";
 import { key, sideBySide } from "./lanes.js";
 
@@ -23,7 +22,7 @@ export const surface = (bench, { pick, cost = false }) =>
     const view = new SurfaceView({ showTest: false }, `${label || "The network"}: its output`);
     const score = () => stage.frame && setText(note, readout(stage.frame.metrics, cost));
     stage.on("frame", () => view.set({ points: stage.run.points, surface: stage.frame?.surface }));
-    stage.on("frame", throttle(score, READABLE_MS));
+    stage.on("readout", score);
     if (!pick) return view.element;
     view.element.classList.add("pickable");
     view.onPick(({ place, point }) =>
