@@ -17,6 +17,7 @@ from descentlab.api.paths import AnyPath, open_spec, read_file
 from descentlab.api.progress import bar_for
 from descentlab.api.settings import merged, plain
 from descentlab.api.sources import own_data, table_path
+from descentlab.data.tables.cells import tidy
 from descentlab.experiments.study import Json
 from descentlab.exports.offered import Export
 from descentlab.exports.saved import read_saved
@@ -161,7 +162,7 @@ class RemoteJob:
     def wait(self, progress: bool = True) -> Any:
         """The result, once the job has ended. Ctrl-C ends the wait, and leaves the job running."""
         job = self.info()
-        bar = bar_for(job["name"] or job["kind"], progress)
+        bar = bar_for(tidy(job["name"] or "") or job["kind"], progress)
         unit, done = "epochs" if job["kind"] == "train" else "cells", 0
         try:
             for message in self.stream():

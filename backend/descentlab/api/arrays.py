@@ -15,7 +15,7 @@ from descentlab.spec.split import Task
 
 def input_array(x: Any) -> Array:
     try:
-        rows = np.asarray(x.astype(float).filled(np.nan) if np.ma.isMaskedArray(x) else x)
+        rows = np.asarray(np.ma.filled(x.astype(float), np.nan) if np.ma.isMaskedArray(x) else x)
     except ValueError:
         raise Refusal("Every row needs the same number of inputs.", "x") from None
     if rows.dtype.kind in "UO" and rows.ndim:

@@ -30,7 +30,9 @@ _LONG_SECONDS = 30.0
 _PARCEL = "job"
 
 
-def local_runner(job: LocalJob, estimates: list[float], workers: int) -> CellRunner:
+def local_runner(
+    job: LocalJob, estimates: list[float], workers: int
+) -> "ThreadCells | ProcessCells":
     """Threads start at once and share the rows. Processes are for work that Python holds up, and
     for long work, whose last large cells can then tell that other cores have fallen idle."""
     count, training = min(workers, len(estimates)), job.spec.training

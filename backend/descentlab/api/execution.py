@@ -140,10 +140,11 @@ async def _add_cells(
 
     control.note = f"{len(cells):,}/{len(estimates):,} cells"
     work = CellWork("local", "", job.spec.model_dump_json().encode(), longest_first)
-    if cores.scheduler:
-        runner = cluster_runner(job, cores.scheduler)
-    else:
-        runner = local_runner(job, remaining, cores.workers or usable_cores())
+    runner = (
+        cluster_runner(job, cores.scheduler)
+        if cores.scheduler
+        else local_runner(job, remaining, cores.workers or usable_cores())
+    )
     running = asyncio.create_task(runner.run(work, keep))
     try:
         while not running.done() and not control.stopping:

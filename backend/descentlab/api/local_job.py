@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from descentlab.data.library import Library
+from descentlab.data.tables.cells import tidy
 from descentlab.experiments.study import Cell, Heartbeat, Json, Study
 from descentlab.spec.job import JobSpec
 
@@ -33,7 +34,7 @@ class LocalJob:
 
     @property
     def title(self) -> str:
-        return self.spec.name or self.spec.kind
+        return tidy(self.spec.name or "") or self.spec.kind
 
     @property
     def marks(self) -> Json:

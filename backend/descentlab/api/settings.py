@@ -16,6 +16,7 @@ from descentlab.spec.sweep import SweepSpec
 from descentlab.spec.train import TrainSpec
 from descentlab.spec.training import Training
 
+_DEEPEST = 32
 _TOP = {*TrainSpec.model_fields, *SweepSpec.model_fields, *NtkSpec.model_fields}
 _SECTIONS = {
     "data": {*GeneratedData.model_fields, *MnistData.model_fields, *TableData.model_fields}
@@ -43,14 +44,16 @@ _ELSEWHERE = {
 }
 
 
-def plain(value: Any) -> Any:
+def plain(value: Any, depth: int = 0) -> Any:
     """As JSON has it: arrays, ranges and tuples become lists, and paths text."""
+    if depth > _DEEPEST:
+        raise Refusal("The settings are nested too deeply to be a spec.")
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, Mapping):
-        return {key: plain(inner) for key, inner in value.items()}
+        return {key: plain(inner, depth + 1) for key, inner in value.items()}
     if isinstance(value, list | tuple | range):
-        return [inner if type(inner) is float else plain(inner) for inner in value]
+        return [inner if type(inner) is float else plain(inner, depth + 1) for inner in value]
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 

@@ -25,6 +25,7 @@ from descentlab.spec.train import TrainSpec
 FORMAT = 1
 # It is a tensor of JSON bytes, because safetensors limits the size of its metadata.
 _DOCUMENT = "document"
+_MODULE = "module."  # before a custom network's names, which could be any of ours
 _BESIDE_THE_RESULT = ("format", "spec", "encoding", "weights", "lacks_cell_arrays")
 # They say how a server should treat a job, and would stall or expire a copy of it.
 _SERVER_LABELS = {"pace", "start_paused", "scratch"}
@@ -58,7 +59,8 @@ class Saved:
 
     def to_safetensors(self) -> bytes:
         document = self._document()
-        tensors = dict(self.weights)
+        prefix = _MODULE if self.is_custom else ""
+        tensors = {prefix + name: array for name, array in self.weights.items()}
         tensors |= {f"history.{name}": a for name, a in document.get("history", {}).items()}
         for index, arrays in self.cell_arrays.items():
             tensors |= {f"cells.{index}.{name}": array for name, array in arrays.items()}
@@ -118,11 +120,12 @@ def _from_safetensors(content: bytes) -> Saved:
     for key in [key for key in tensors if key.startswith("cells.")]:
         _, index, name = key.split(".", 2)
         cells.setdefault(int(index), {})[name] = tensors.pop(key)
-    return _assembled(document, tensors, cells)
+    return _assembled(document, {k.removeprefix(_MODULE): a for k, a in tensors.items()}, cells)
 
 
 def _from_json(content: bytes) -> Saved:
-    document = _checked_format(json.loads(content)) | {"lacks_cell_arrays": True}
+    document = _checked_format(json.loads(content))
+    document["lacks_cell_arrays"] = True
     if "history" in document:
         document["history"] = {k: np.array(v, np.float64) for k, v in document["history"].items()}
     dtype, given = document["spec"]["training"]["dtype"], document.get("weights", {})

@@ -64,6 +64,7 @@ export function jobRow(job, changed) {
   function show(latest) {
     job = latest;
     setText(link, titleOf(job));
+    link.title = job.name ?? "";
     setText(details, detailsOf(job));
     setText(problem, job.error ?? "");
     setText(badge, nameOf(job.status));

@@ -3,6 +3,7 @@
 import html
 import textwrap
 from collections.abc import Iterable
+from math import ceil, log10
 from typing import Any
 
 from plotly.colors import hex_to_rgb
@@ -36,10 +37,16 @@ def spans_decades(values: Iterable[float | None]) -> bool:
     return bool(positive) and max(positive) > _WIDE_RANGE * min(positive)
 
 
+def log_axis(values: Iterable[float | None]) -> dict[str, Any]:
+    """A logarithmic axis for these values, labelled in plain numbers that do not collide."""
+    positive = [value for value in values if value and value > 0] or [1]
+    decades = log10(max(positive)) - log10(min(positive))
+    step = ceil(decades / 7) if decades > 3.4 else "D2" if decades > 0.7 else None
+    return {"type": "log", "dtick": step, "tickformat": "~g", "minorloglabels": "complete"}
+
+
 def finished(figure: Any, title: str, caption: str = "") -> Any:
     lines = [text(line) for line in textwrap.wrap(caption, _CAPTION_WIDTH)]
-    figure.update_xaxes(exponentformat="power", minorloglabels="complete")
-    figure.update_yaxes(exponentformat="power", minorloglabels="complete")
     return figure.update_layout(
         template="plotly_white",
         title={

@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 from plotly import graph_objects as go
 
-from descentlab.api.plots.style import MUTED, PARTS, colour, faint, finished, spans_decades, text
+from descentlab.api.plots.style import (
+    MUTED,
+    PARTS,
+    colour,
+    faint,
+    finished,
+    log_axis,
+    spans_decades,
+    text,
+)
 from descentlab.experiments.study import Json
 from descentlab.experiments.sweep.series import are_numbers
 from descentlab.experiments.sweep.verdict import overall
@@ -57,7 +66,7 @@ def error_figure(result: Json) -> Any:
                 type="line", x0=at, x1=at, yref="paper", y0=0, y1=1, line=line, label=label
             )
     figure.update_layout(xaxis=x_axis, yaxis=_y_axis(result), showlegend=True)
-    return finished(figure, f"Error by {_axis_name(result['along'])}", _caption(curves))
+    return finished(figure, f"Error by {_axis_name(result['along'])}", _caption(result))
 
 
 def heatmap_figure(result: Json) -> Any:
@@ -78,7 +87,7 @@ def heatmap_figure(result: Json) -> Any:
         colorbar={"title": {"text": _MEASURES[result["measure"]], "side": "right"}},
     )
     figure = go.Figure(heatmap)
-    figure.update_layout(xaxis_type="category", yaxis={"title": "Epoch", "type": "log"})
+    figure.update_layout(xaxis_type="category", yaxis={"title": "Epoch", **log_axis(epochs)})
     return finished(figure, "Median test error by setting and epoch")
 
 
@@ -99,21 +108,19 @@ def _place(curve: Json, curves: list[Json]) -> str:
     )
 
 
-def _caption(curves: list[Json]) -> str:
-    lost = sum(
-        max(c["diverged"]) if len(set(c["points"])) == 1 else sum(c["diverged"]) for c in curves
-    )
-    return str(overall(curves)["text"]) + f" Left out for diverging: {lost:,} cells." * bool(lost)
+def _caption(result: Json) -> str:
+    count = max if result["along"] == "epochs" else sum  # along epochs, a curve is one setting
+    lost = sum(count(curve["diverged"]) for curve in result["summaries"])
+    verdict = "" if "ranking" in result else overall(result["summaries"])["text"]
+    return f"{verdict} Cells left out for diverging: {lost:,}." if lost else str(verdict)
 
 
 def _x_axis(result: Json) -> Json:
     x, title = result["summaries"][0]["x"], _axis_name(result["along"]).capitalize()
     if not are_numbers(x):
         return {"title": title, "type": "category"}
-    return {
-        "title": title,
-        "type": "log" if result["along"] == "epochs" or min(x) > 0 else "linear",
-    }
+    is_log = result["along"] == "epochs" or min(x) > 0
+    return {"title": title, **(log_axis(x) if is_log else {"type": "linear"})}
 
 
 def _y_axis(result: Json) -> Json:
@@ -124,11 +131,8 @@ def _y_axis(result: Json) -> Json:
     if not spans_decades(tests):
         return {"title": title, "rangemode": "tozero"}
     # A perfect fit's training error would otherwise stretch the axis over thirty decades.
-    return {
-        "title": title,
-        "type": "log",
-        "range": [log10(min(tests)) - 1, log10(max(tests)) + 0.5],
-    }
+    ends = min(tests) / 10, 3 * max(tests)
+    return {"title": title, **log_axis(ends), "range": [log10(end) for end in ends]}
 
 
 def _line(x: list[Any], y: list[float | None], name: str, shade: str, dash: str) -> Any:

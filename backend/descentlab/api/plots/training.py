@@ -6,7 +6,16 @@ import numpy as np
 from plotly import graph_objects as go
 from plotly.subplots import make_subplots
 
-from descentlab.api.plots.style import MUTED, PARTS, colour, faint, finished, spans_decades, text
+from descentlab.api.plots.style import (
+    MUTED,
+    PARTS,
+    colour,
+    faint,
+    finished,
+    log_axis,
+    spans_decades,
+    text,
+)
 from descentlab.data.prepare import Prepared
 from descentlab.data.samples import Array
 from descentlab.experiments.study import Json
@@ -31,7 +40,7 @@ def history_figure(result: Json) -> Any:
         if score == "accuracy":
             scale = {"tickformat": ".1~%"}
         else:
-            scale = {"type": "log" if spans_decades(lines["train"]) else "linear"}
+            scale = log_axis(lines["train"]) if spans_decades(lines["train"]) else {}
         figure.update_yaxes(title=title, col=column, **scale)
     if result["kept_epoch"] != result["epoch"]:
         figure.add_vline(result["kept_epoch"], line_dash="dot", annotation_text=" Kept")

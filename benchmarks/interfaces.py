@@ -1,0 +1,123 @@
+"""What Python and the command add to a job, against the bare engine with its evaluation."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import descentlab
+from descentlab.data.folder import FolderLibrary
+from descentlab.data.library import Library
+from descentlab.experiments.resolve import Setup, resolve
+from descentlab.experiments.trainer import engine_trainer
+from descentlab.jobs.machine import usable_cores
+from descentlab.spec.train import TrainSpec
+
+ROUNDS = 5
+ALLOWED_SECONDS, ALLOWED_SHARE, ALLOWED_START_UP = 0.05, 0.1, 1.5
+JOBS: dict[str, dict[str, Any]] = {
+    "Spiral, 2-16-16-1, 200 epochs": {},
+    "Spiral, 2-8-8-8-1, 10,000 epochs": {
+        "model": {"hidden": [8, 8, 8]},
+        "training": {"epochs": 10_000},
+    },
+    "MNIST sample, 784-100-10, 20 epochs": {
+        "data": {"source": "mnist_sample"},
+        "model": {"hidden": [100]},
+        "training": {"epochs": 20},
+    },
+    "Auto MPG, 9-1300-1300-1, 100 epochs": {
+        "data": {"source": "auto_mpg"},
+        "model": {"hidden": [1300, 1300], "activation": "relu", "init": "uniform"},
+        "training": {"epochs": 100, "batch_size": "full", "learning_rate": 0.001},
+    },
+}
+NO_WORK = {"training": {"epochs": 0}}
+
+
+def bare(setup: Setup) -> None:
+    """Train, and score each part of the data after each epoch, as every interface does."""
+    trainer, parts = engine_trainer(setup), list(setup.data.parts)
+    for epoch in range(setup.spec.training.epochs + 1):
+        trainer.descend(epoch)
+        for part in parts:
+            trainer.score(part)
+
+
+def command(*arguments: str | Path) -> None:
+    subprocess.run(
+        [sys.executable, "-m", "descentlab", *arguments], check=True, capture_output=True
+    )
+
+
+def run_command(spec: dict[str, Any], folder: Path) -> None:
+    (folder / "spec.json").write_text(json.dumps(spec))
+    command("run", folder / "spec.json", "--out", folder / "result.safetensors")
+
+
+def medians(*works: Callable[[], object], rounds: int = ROUNDS) -> list[float]:
+    """Seconds for each, taken in turn so that the machine's moods fall on all alike."""
+    seconds: list[list[float]] = [[] for _ in works]
+    for _ in range(rounds):
+        for work, times in zip(works, seconds, strict=True):
+            started = time.perf_counter()
+            work()
+            times.append(time.perf_counter() - started)
+    return [statistics.median(times) for times in seconds]
+
+
+def against(seconds: float, engine: float) -> str:
+    extra = seconds - engine
+    verdict = "met" if extra <= max(ALLOWED_SECONDS, ALLOWED_SHARE * engine) else "**missed**"
+    return f"{1000 * extra:+,.0f} ms ({extra / engine:+.0%}), {verdict}"
+
+
+def jobs(folder: Path, library: Library) -> None:
+    print("| Job | Bare engine | Python adds | The command adds, past its start-up |")
+    print("|---|---|---|---|")
+    for name, spec in JOBS.items():
+        engine, python, whole, start_up = medians(
+            partial(bare, resolve(TrainSpec.parse(spec), library)),
+            partial(descentlab.run, spec),
+            partial(run_command, spec, folder),
+            partial(run_command, NO_WORK, folder),
+        )
+        cells = f"{against(python, engine)} | {against(whole - start_up, engine)}"
+        print(f"| {name} | {1000 * engine:,.0f} ms | {cells} |", flush=True)
+
+
+def start_up(folder: Path) -> None:
+    times = medians(partial(command, "--help"), partial(run_command, NO_WORK, folder))
+    print(f"\n| Start-up | Seconds | Under {ALLOWED_START_UP} s |\n|---|---|---|")
+    for name, seconds in zip(("`--help`", "`run`, a job of no epochs"), times, strict=True):
+        print(
+            f"| {name} | {seconds:.2f} | {'met' if seconds < ALLOWED_START_UP else '**missed**'} |"
+        )
+
+
+def sweeps() -> None:
+    print(
+        f"\n| Sweep in Python | One core | {usable_cores()} cores | Speed-up |\n|---|---|---|---|"
+    )
+    for preset, trials in (("double-descent-width", 4), ("double-descent-samples", 20)):
+        sweep = partial(descentlab.run, preset, trials=trials, progress=False)
+        one, every = medians(partial(sweep, workers=1), sweep, rounds=3)
+        print(f"| `{preset}`, {trials} trials | {one:.2f} s | {every:.2f} s | {one / every:.2f}× |")
+
+
+def main() -> None:
+    descentlab.train()  # loads the kernels
+    with TemporaryDirectory() as name:
+        jobs(Path(name), FolderLibrary(Path(name)))
+        start_up(Path(name))
+    sweeps()
+
+
+if __name__ == "__main__":
+    main()
