@@ -3,8 +3,9 @@
 import { fill, h, setText } from "../lib/dom.js";
 import { plural } from "../lib/format.js";
 import { checkbox, segmented } from "../lib/widgets.js";
-import { errorFigure, MOST_CURVES, usesLogY } from "../sweeps/figures.js";
+import { errorFigure, usesLogY } from "../sweeps/figures.js";
 import { axisTitle, placeText } from "../sweeps/labels.js";
+import { MOST_CURVES } from "../sweeps/pen.js";
 import { titledChart } from "../sweeps/titled-chart.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
@@ -59,21 +60,21 @@ function thinned(result) {
 /** @param {Slices} slices @param {import("../sweeps/model-view.js").ModelView} model */
 export function errorCard(slices, model) {
   const { chart, head } = titledChart("Train and test error", model, "h2");
-  /** @type {import("../sweeps/figures.js").View} */
+  /** @type {import("../sweeps/pen.js").View} */
   let view = {};
   let against = "";
-  /** @param {import("../sweeps/figures.js").View} change */
+  /** @param {import("../sweeps/pen.js").View} change */
   const look = (change) => {
     view = { ...view, ...change };
     show();
   };
   const chooser = h("div");
-  const logY = checkbox("Log error", false, (on) => look({ logY: on }));
+  const logY = checkbox("Log y", false, (on) => look({ logY: on }));
   const options = h(
     "div",
     { class: "row view-options" },
     chooser,
-    checkbox("Log scale across", true, (on) => look({ logX: on })),
+    checkbox("Log x", true, (on) => look({ logX: on })),
     logY,
     checkbox("Mean, not median", false, (on) => look({ centre: on ? "mean" : "median" })),
   );

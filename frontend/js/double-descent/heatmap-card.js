@@ -11,6 +11,10 @@ import { titledChart } from "../sweeps/titled-chart.js";
 // Colours span at most this many decades, so that a perfect fit does not flatten all the rest.
 const DECADES = 3;
 
+/** @param {string} measure @param {number} error */
+const tickText = (measure, error) =>
+  measure === "error_rate" ? errorText(measure, error) : `${Number(error.toPrecision(2))}`;
+
 /** @param {Json} overEpochs @param {string} along @param {"train" | "test"} part */
 function heatmap({ summaries, measure }, along, part) {
   const columns = /** @type {Json[]} */ (summaries);
@@ -40,7 +44,7 @@ function heatmap({ summaries, measure }, along, part) {
       outlinewidth: 0,
       xpad: 2,
       tickvals: ticks,
-      ticktext: ticks.map((tick) => errorText(measure, Number((10 ** tick).toPrecision(2)))),
+      ticktext: ticks.map((tick) => tickText(measure, 10 ** tick)),
     },
   };
   const xaxis = {

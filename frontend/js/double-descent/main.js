@@ -3,7 +3,6 @@
 import { byId, fill, h } from "../lib/dom.js";
 import { attempt } from "../lib/notices.js";
 import { AxesEditor } from "../sweeps/axes-editor.js";
-import { downloadsCard } from "../sweeps/downloads.js";
 import { loadPresets, SweepPage } from "../sweeps/page.js";
 import { repeats, setupCards } from "../sweeps/setup.js";
 import { errorCard } from "./error-card.js";
@@ -44,7 +43,6 @@ const further = h(
   { class: "stack", hidden: true },
   heatmapCard(slices, model),
   whyCard(page),
-  downloadsCard(run),
 );
 fill(byId("results"), errorCard(slices, model), further);
 slices.onChange(() => {

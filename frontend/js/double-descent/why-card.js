@@ -4,7 +4,8 @@ import { buildControl } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { describe, withoutDefaults } from "../lib/schema.js";
 import { button } from "../lib/widgets.js";
-import { horizontalAxis, logTicks, pens } from "../sweeps/figures.js";
+import { extent, horizontalAxis, logTicks, positive } from "../sweeps/figures.js";
+import { MOST_BANDS, pens } from "../sweeps/pen.js";
 import { titledChart } from "../sweeps/titled-chart.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
@@ -20,13 +21,12 @@ const KEY =
 
 /** @param {Json} result @param {Json[]} data */
 function figure(result, data) {
-  const logs = data.flatMap(({ y }) => y.filter(Boolean).map(Math.log10));
-  const low = logs.reduce((a, b) => Math.min(a, b), Infinity);
-  const high = logs.reduce((a, b) => Math.max(a, b), -Infinity);
+  const [low, high] = extent(positive(data.flatMap(({ y }) => y))).map(Math.log10);
   const shapes = pens(result, {}).flatMap((pen) => pen.threshold(""));
   const xaxis = { ...horizontalAxis(result, {}), dtick: 1 };
-  const showlegend = data.filter(({ name }) => name).length <= 6;
-  return { data, layout: { xaxis, yaxis: logTicks(low, high), shapes, showlegend } };
+  const showlegend = result.summaries.length <= MOST_BANDS;
+  const legend = { tracegroupgap: 0 };
+  return { data, layout: { xaxis, yaxis: logTicks(low, high, 2.2), shapes, showlegend, legend } };
 }
 
 /** @param {Json} result */
@@ -42,7 +42,7 @@ function normFigure(result) {
 function varianceFigure(result) {
   const data = pens(result, {}).flatMap((pen) => [
     pen.line(pen.curve.variance, "Variance"),
-    pen.line(pen.curve.bias, "Bias²", {
+    ...pen.companion(pen.curve.bias, "Bias²", {
       colour: "validation",
       dash: "dash",
       mode: "lines+markers",
@@ -88,7 +88,7 @@ export function whyCard(page) {
   page.run.on("result", () => {
     const { result } = page.run;
     why.hidden = !result?.summaries?.[0].weight_norm;
-    title.textContent = why.hidden ? "What a penalty does" : "Why it happens, and what removes it";
+    title.textContent = why.hidden ? "What a penalty does" : "Where a peak comes from";
     if (!result || why.hidden) return;
     norm.chart.draw(() => normFigure(result));
     split.chart.draw(() => varianceFigure(result));

@@ -2,8 +2,9 @@
 
 import { plotText } from "../lib/chart.js";
 import { fill, h } from "../lib/dom.js";
+import { plural } from "../lib/format.js";
 import { token } from "../lib/theme.js";
-import { logTicks } from "../sweeps/figures.js";
+import { divergenceMarks, logTicks, MARKS_AXIS } from "../sweeps/figures.js";
 import { axisTitle, errorText, placeText, valueText, variedAxes } from "../sweeps/labels.js";
 import { titledChart } from "../sweeps/titled-chart.js";
 
@@ -15,8 +16,16 @@ const MOST_DOTS = 1000;
 function figure({ ranking, measure }, path, values) {
   const name = (/** @type {unknown} */ value) => plotText(valueText(path, value));
   const entries = /** @type {Json[]} */ (ranking)
-    .filter(({ trials }) => trials)
+    .filter(({ diverged }) => !diverged)
     .slice(0, MOST_DOTS);
+  const crosses = /** @type {Json[]} */ (ranking)
+    .filter(({ diverged }) => diverged)
+    .slice(0, MOST_DOTS)
+    .map(({ at, cell, diverged }) => ({
+      x: name(at[path]),
+      opens: [cell, null],
+      text: `${plural(diverged, "trial")} diverged<br>${plotText(placeText(at))}`,
+    }));
   /** @param {Json[]} some @param {Json} style */
   const dots = (some, style) => ({
     x: some.map(({ at }) => name(at[path])),
@@ -38,6 +47,7 @@ function figure({ ranking, measure }, path, values) {
       line: { color: token("validation") },
       marker: { size: 7 },
     }),
+    ...divergenceMarks(crosses),
   ];
   const logs = entries.map((entry) => Math.log10(entry.validation_error));
   const scale =
@@ -50,7 +60,7 @@ function figure({ ranking, measure }, path, values) {
     categoryarray: values.map(name),
   };
   const yaxis = { title: { text: "Validation error" }, ...scale };
-  return { data, layout: { xaxis, yaxis, showlegend: false } };
+  return { data, layout: { xaxis, yaxis, yaxis2: MARKS_AXIS, showlegend: false } };
 }
 
 /** @param {import("../lib/study-run.js").StudyRun} run @param {import("../sweeps/model-view.js").ModelView} model */
@@ -73,7 +83,7 @@ export function effectsCard(run, model) {
     for (const [path, { chart }] of charts)
       chart.draw(() => figure(result, path, job.spec.axes[path]));
   });
-  const key = "A dot for each combination. The line joins the best at each value.";
+  const key = "A dot for each combination, or a cross if it diverged. The line joins the best.";
   return h(
     "section",
     { class: "card stack" },

@@ -3,7 +3,6 @@
 import { byId, fill, h } from "../lib/dom.js";
 import { attempt } from "../lib/notices.js";
 import { AxesEditor } from "../sweeps/axes-editor.js";
-import { downloadsCard } from "../sweeps/downloads.js";
 import { loadPresets, SweepPage } from "../sweeps/page.js";
 import { repeats, setupCards } from "../sweeps/setup.js";
 import { effectsCard } from "./effects-card.js";
@@ -35,7 +34,6 @@ const further = h(
   { class: "stack", hidden: true },
   rankingCard(run, model),
   effectsCard(run, model),
-  downloadsCard(run),
 );
 fill(byId("results"), winnerCard(run, model), further);
 for (const event of ["reset", "result"]) {

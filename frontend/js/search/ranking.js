@@ -47,7 +47,7 @@ function describeWinner(best, measure) {
   return [
     h(
       "div",
-      { class: "row winner" },
+      { class: "row sweep-scores" },
       figures.map(([label, text]) => stat(label, text).element),
     ),
     h("p", { class: "small muted" }, note),

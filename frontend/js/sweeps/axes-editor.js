@@ -77,14 +77,20 @@ export class AxesEditor {
     const path = this.#menu.value;
     if (!path) return;
     setAxes(this.#form, { ...this.#axes, [path]: SUGGESTED[path] });
-    this.#rows.get(path)?.querySelector("input")?.focus();
+    this.#rows.get(path)?.querySelector("textarea")?.focus();
   }
 
   /** @param {string} path */
   #newRow(path) {
     const form = this.#form;
     const title = axisTitle(path, form.spec);
-    const input = h("input", { type: "text", id: uniqueId(), autocomplete: "off" });
+    const input = h("textarea", { id: uniqueId(), rows: 1, spellcheck: false });
+    input.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      input.blur(); // which tells of the change
+      input.focus();
+    });
     input.addEventListener("change", () => {
       try {
         setAxes(form, { ...this.#axes, [path]: parseValues(path, input.value) });

@@ -31,9 +31,10 @@ export class Launcher {
     try {
       const estimate = await api.post("estimate", spec);
       if (spec !== this.#form.spec) return null;
-      const time = formatDuration(Math.max(1, estimate.seconds)).replace(".0 ", " ");
+      const time = formatDuration(Math.ceil(estimate.seconds)).replace(".0 ", " ");
+      const about = this.#form.get("training.patience") ? "up to about" : "about";
       const size = plural(estimate.cells, "model");
-      setText(this.#forecast, `${size}: about ${time} on ${plural(estimate.workers, "core")}.`);
+      setText(this.#forecast, `${size}: ${about} ${time} on ${plural(estimate.workers, "core")}.`);
       return estimate;
     } catch (error) {
       if (spec !== this.#form.spec) return null;

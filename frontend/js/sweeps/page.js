@@ -1,7 +1,7 @@
 /** What the Double descent and Search pages share: a form, its job, the presets and the address. */
 
 import { api } from "../lib/api.js";
-import { byId, fill } from "../lib/dom.js";
+import { byId, fill, h, setText } from "../lib/dom.js";
 import { SpecForm } from "../lib/form.js";
 import { readLink, writeLink } from "../lib/link.js";
 import { attempt, Refusal, showError, toast } from "../lib/notices.js";
@@ -26,6 +26,7 @@ export class SweepPage {
   #usual;
   /** @type {Map<string, HTMLElement>} */
   #buttons = new Map();
+  #about = h("p", { class: "small muted" });
 
   /** @param {Json[]} presets @param {Json} usual what a link that brings only data starts from @param {string} label */
   constructor(presets, usual, label) {
@@ -39,7 +40,7 @@ export class SweepPage {
       const choose = button(preset.title, () => this.#choose(preset), { help: preset.description });
       this.#buttons.set(preset.title, choose);
     }
-    fill(byId("presets"), [...this.#buttons.values()]);
+    fill(byId("presets"), h("div", { class: "row" }, [...this.#buttons.values()]), this.#about);
     this.form.onChange(() => {
       // An edited preset is no longer that preset.
       const { name, ...unnamed } = this.form.spec;
@@ -76,6 +77,8 @@ export class SweepPage {
   #load(spec) {
     this.form.load(isSearch(this.#usual) ? { ...spec, search: true } : spec);
     for (const [title, choose] of this.#buttons) choose.ariaPressed = `${title === spec.name}`;
+    const preset = this.#presets.find(({ title }) => title === spec.name);
+    setText(this.#about, preset?.description ?? "");
   }
 
   /** @param {Json} preset */

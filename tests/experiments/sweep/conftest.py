@@ -1,4 +1,5 @@
 import pytest
+from threadpoolctl import threadpool_limits
 
 from descentlab.data.library import MemoryLibrary
 from descentlab.experiments.sweep.study import SweepStudy
@@ -11,10 +12,11 @@ class Swept:
     def __init__(self, settings, library=None):
         self.study, self.library = SweepStudy(), library or MemoryLibrary()
         self.spec = self.study.resolve(SweepSpec.parse(settings), self.library)
-        self.cells = [
-            self.study.run_cell(self.spec, index, self.library, lambda: None)
-            for index in range(self.spec.cell_count)
-        ]
+        with threadpool_limits(1):  # as in a worker
+            self.cells = [
+                self.study.run_cell(self.spec, index, self.library, lambda: None)
+                for index in range(self.spec.cell_count)
+            ]
         self.records = [cell.record for cell in self.cells]
         self.result = self.study.summarise(self.spec, self.cells)
 

@@ -60,6 +60,14 @@ def test_one_huge_trial_neither_makes_a_peak_nor_hides_one():
     assert find_peak(peaked).top == 6
 
 
+def test_the_peak_is_placed_at_the_highest_median_even_where_trials_disagree():
+    errors = trials_of(np.array([0.3, 1, 1.5, 0.3]), 9, np.random.default_rng(0), 0.01, 0.01)
+    errors[:4, 2] = 0.1
+    assert find_peak(errors).top == 2
+    errors[2:, 2], errors[:2, 2] = np.nan, 50  # too few trials to count
+    assert find_peak(errors).top == 1
+
+
 def test_the_bar_is_a_paired_t_test_shared_among_the_pairs():
     rng = np.random.default_rng(0)
     outcomes = []

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from descentlab.data.samples import Array
-from descentlab.experiments.sweep.statistics import counts, mean
+from descentlab.experiments.sweep.statistics import counts, mean, median
 
 FALSE_ALARM_RATE = 0.05
 FEWEST_TRIALS = 3
@@ -49,10 +49,14 @@ def find_peak(errors: Array, step: float = 0.0) -> Peak | None:
     level, fine_level = mean(pooled), mean(logs)
     top = int(np.argmax(np.where(candidates, level, -np.inf)))
     dip, end = (int(np.argmin(np.where(side[top], level, np.inf))) for side in (rises, falls))
+    first, last = (int(stretches[at][np.nanargmin(fine_level[stretches[at]])]) for at in (dip, end))
+    # The test shows that there is a peak in between. Its place is where the drawn curve is highest.
+    enough = counts(errors) >= min(FEWEST_TRIALS, counts(errors)[stretches[top]].max())
+    between = np.where(enough, median(errors), -np.inf)[first + 1 : last]
     return Peak(
-        dip=int(stretches[dip][np.nanargmin(fine_level[stretches[dip]])]),
-        top=int(stretches[top][np.nanargmax(fine_level[stretches[top]])]),
-        end=int(stretches[end][np.nanargmin(fine_level[stretches[end]])]),
+        dip=first,
+        top=first + 1 + int(np.argmax(between)),
+        end=last,
         end_against_dip=int(higher[end, dip]) - int(higher[dip, end]),
     )
 

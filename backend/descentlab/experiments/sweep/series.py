@@ -26,7 +26,7 @@ class Series:
 
     @property
     def ordered(self) -> bool:
-        return are_numbers(self.x)
+        return are_numbers(self.x) and self.along != "data.seed"
 
     @property
     def records(self) -> Iterator[Json]:

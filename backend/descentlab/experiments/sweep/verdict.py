@@ -14,6 +14,7 @@ from descentlab.experiments.sweep.statistics import counts, median
 NO_PEAK, PEAK = "no peak found", "peak found"
 # A regression fits its training rows once it leaves this share of their variance unexplained.
 FITTED_SHARE = 0.01
+AMPLE_TRIALS = 10
 PLACES = {"width": "width {}", "epochs": "epoch {}", "data.train_size": "{} training rows"}
 ENDINGS = {
     -1: " The second descent goes below the first dip.",
@@ -42,6 +43,8 @@ def verdict(series: Series, test: Array, classes: bool, fitted: Json | None) -> 
     peak = find_peak(test, step)
     if peak is None:
         text = "the test error shows no rise and fall that both stand clear of the trials' noise."
+        if series.trials < AMPLE_TRIALS:
+            text += " A faint peak takes more trials."
         return {"outcome": NO_PEAK, "text": f"No peak found: {text}{_fit(series, fitted)}"}
     typical = median(test)
     marks = {
@@ -69,7 +72,7 @@ def overall(summaries: Sequence[Json]) -> Json:
 
 def _obstacle(series: Series, test: Array) -> str | None:
     if not series.ordered:
-        return f"the values of {series.along} are not all numbers, so they have no order."
+        return f"the values of {series.along} have no order."
     if len(series.x) < 3:
         return "a rise and a fall take at least three values."
     if any(record["sizes"]["test"] == 0 for record in series.records):
@@ -77,7 +80,7 @@ def _obstacle(series: Series, test: Array) -> str | None:
     if (counts(test) >= FEWEST_TRIALS).sum() < 3:
         return (
             f"telling a peak from noise takes at least {FEWEST_TRIALS} trials that have finished "
-            "without diverging, and ten or more for a faint one."
+            f"without diverging, and {AMPLE_TRIALS} or more for a faint one."
         )
     return None
 
