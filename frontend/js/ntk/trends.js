@@ -13,8 +13,8 @@ const MEASURES = [
   { key: "weight_drift", title: "Weight drift", colour: "class-1", symbol: "diamond" },
 ];
 
-/** @param {Json} result @param {number} [marked] a width to mark */
-function trendFigure({ widths, cells, means, fitted, slopes }, marked) {
+/** The figure of an ntk job's result. @param {Json} result @param {number} [marked] a width to mark */
+export function trendFigure({ widths, cells, means, fitted, slopes }, marked) {
   const data = MEASURES.flatMap(({ key, title, colour, symbol }) => {
     const [color, slope] = [token(colour), slopes[key]];
     const extra = { legendgroup: key, showlegend: false, hoverinfo: "skip" };
