@@ -59,3 +59,10 @@ def expect_scores(page, metrics):
         text = f"{metrics[f'{part}_mse']:#.3g}" if accuracy is None else f"{1 - accuracy:.1%}"
         shown = page.locator("#model .stat", has_text=f"{part} error").locator("strong")
         expect(shown).to_have_text(text)
+
+
+def saved(page, name):
+    """The bytes of the file that a button downloads."""
+    with page.expect_download() as download:
+        page.get_by_role("button", name=name).first.click()
+    return download.value.path().read_bytes()

@@ -18,6 +18,8 @@ import { scoreText } from "./labels.js";
 const PARTS = ["train", "validation", "test"];
 
 export class ModelView {
+  /** Whether opening a model scrolls to it. */
+  reveals = true;
   #sweep;
   #element;
   #chooser;
@@ -96,7 +98,7 @@ export class ModelView {
     this.#opened = { cell, epoch };
     this.#chooser.show(index);
     this.#show();
-    this.#element.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    if (this.reveals) this.#element.scrollIntoView({ block: "nearest", behavior: "smooth" });
     const address = await linkTo("./", { spec, job: job.id });
     if (turn === this.#turn) this.#link.href = address;
   }
