@@ -149,7 +149,8 @@ async def crowd(lab: Lab, name: str, pace: float | None) -> None:
     server, workers = 1000 * (lab.cpu_seconds() - used) / frames.sum()
     report(
         f"{LIVE_RUNS} live runs {name}",
-        f"slowest {frames.min() / seconds:.0f} frames/s; API p99 {np.quantile(calls, 0.99):.0f} ms; "
+        f"slowest {frames.min() / seconds:.0f} frames/s; "
+        f"API p99 {np.quantile(calls, 0.99):.0f} ms; "
         f"CPU a frame {server:.2f} ms in the server, {workers:.2f} ms in workers",
     )
     for job, watcher in zip(jobs, watchers, strict=True):

@@ -23,6 +23,7 @@ from descentlab.spec.refusal import Refusal
 from descentlab.version import VERSION
 
 _REQUEST_PARTS = ("body", "query", "path")
+_FIRST_TAGS = ("jobs", "runs", "datasets")  # in the reference; the others follow
 
 
 def create_app(settings: Settings, lab: Lab, access: Access) -> FastAPI:
@@ -30,6 +31,7 @@ def create_app(settings: Settings, lab: Lab, access: Access) -> FastAPI:
         title="Descent Lab",
         version=VERSION,
         summary="Train networks, run sweeps and tangent kernel studies, and follow them live.",
+        openapi_tags=[{"name": name} for name in _FIRST_TAGS],
         docs_url=None,  # FastAPI's own pages load from a CDN
         redoc_url=None,
         redirect_slashes=False,

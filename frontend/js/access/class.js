@@ -1,87 +1,99 @@
-/** The Class page: the owner's class link, and what has been shared for watching. */
+/** The Class page: the owner's class link, and what is shared for watching. */
 
 import { api } from "../lib/api.js";
 import { copyLink } from "../lib/copy-link.js";
 import { byId, fill, h } from "../lib/dom.js";
 import { nameOf, plural } from "../lib/format.js";
 import { session } from "../lib/session.js";
+import { setShared } from "../lib/share.js";
 import { sleep } from "../lib/timing.js";
 import { button } from "../lib/widgets.js";
+import { confirmed } from "../runs/confirm.js";
+import { detailsOf, kindOf, pageOf, titleOf } from "../runs/describe.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 
 const REFRESH_MS = 3000;
+const MOST_OFFERED = 5;
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 /** @param {Json} job */
-function pageOf({ kind, spec }) {
-  if (kind === "sweep") return spec.search ? "search.html" : "double-descent.html";
-  if (kind === "ntk") return "ntk.html";
-  if (spec.data.source.startsWith("mnist")) return "digits.html";
-  return spec.data.source === "table" ? "tables.html" : "./";
+function jobRow(job) {
+  const toggle = () => setShared(job.id, !job.shared).then(refresh);
+  const link = h("a", { href: `${pageOf(job)}#job=${job.id}` }, titleOf(job));
+  const details = h("p", { class: "small muted" }, `${kindOf(job)} · ${detailsOf(job)}`);
+  return h(
+    "li",
+    { class: "row" },
+    h("div", null, link, details),
+    h("span", { class: `badge ${job.status}` }, nameOf(job.status)),
+    job.editable && button(job.shared ? "Stop sharing" : "Share", toggle, { kind: "small" }),
+  );
 }
 
-/** @param {Json} job */
-function sharedJob(job) {
-  const title = job.name ?? `${nameOf(job.spec.data.source)} (${job.id})`;
-  const link = h("a", { href: `${pageOf(job)}#job=${job.id}` }, title);
-  return h("li", { class: "row" }, link, h("span", { class: `badge ${job.status}` }, job.status));
-}
-
-/** @param {Json[]} jobs */
-function sharedJobs(jobs) {
-  const hint = "Nothing yet. To share a run, open Share in the playground and let the class watch.";
-  return [jobs.length ? h("ul", null, jobs.map(sharedJob)) : h("p", { class: "muted" }, hint)];
+/** @param {string} id @param {Json[]} jobs @param {string} hint shown if there are none */
+function showJobs(id, jobs, hint) {
+  const state = jobs.map((job) => [job.id, job.name, job.status]);
+  show(id, state, () => [
+    jobs.length ? h("ul", null, jobs.map(jobRow)) : h("p", { class: "muted" }, hint),
+  ]);
 }
 
 /** @param {{link: string | null, members: number}} state */
 function classLink({ link, members }) {
-  /** @param {Promise<unknown>} change */
-  const after = (change) => change.then(refresh);
   const copy = copyLink("Class link");
   copy.box.value = link ?? "";
-  const open = () => after(api.post("class"));
-  const close = () => after(api.delete("class"));
-  const end = () =>
-    confirm("Every member loses access to their jobs and tables. End the class?") &&
-    after(api.delete("class?sign_out=true"));
+  const open = () => api.post("class").then(refresh);
+  const close = () => api.delete("class").then(refresh);
+  const end = async () => {
+    const loss = "Every member loses access to their jobs and tables.";
+    if (await confirmed("End the class?", loss, "End the class")) {
+      await api.delete("class?sign_out=true").then(refresh);
+    }
+  };
   const about = link
     ? "Anybody who opens this link joins the class."
     : "Nobody can join until you make a link.";
+  const unreachable =
+    "This address only works on this computer. For a class, start the server with " +
+    "--host 0.0.0.0, or give its real address as --public-url.";
+  const count = h("span", { class: "badge push" }, plural(members, "member"));
   return [
-    h("h2", null, "Class link"),
-    h("p", null, `${about} ${plural(members, "member")} so far.`),
+    h("div", { class: "row" }, h("h2", null, "Class link"), count),
+    h("p", null, about),
     link && copy.box,
+    link &&
+      LOOPBACK.test(new URL(link).hostname) &&
+      h("p", { class: "notice warning" }, unreachable),
     h(
       "div",
       { class: "row" },
       link ? copy.button : button("Make a class link", open, { kind: "primary" }),
       link && button("Close the link", close, { help: "Those who have joined stay members." }),
-      members > 0 && button("End the class", end, { kind: "danger" }),
+      members > 0 && button("End the class", end, { kind: "danger push" }),
     ),
   ];
 }
 
-function membership() {
-  const about = "Your jobs and tables are tied to this browser. If you sign out, you lose them.";
-  return [h("h2", null, "You are a member"), h("p", null, about), signOut(about)];
-}
+const membership = () => [
+  h("h2", null, "You are a member"),
+  h("p", null, "Your jobs and tables are tied to this browser. Export what you want to keep."),
+];
 
-/** @param {string} warning */
-function signOut(warning) {
-  const leave = async () => {
-    if (!confirm(warning)) return;
-    await api.delete("session");
-    location.assign("join.html");
-  };
-  return h("div", { class: "row" }, button("Sign out", leave, { kind: "small" }));
-}
+const privateServer = () => [
+  h("h2", null, "Only this computer can reach this server"),
+  h("p", null, "To let a class in, start it on the network, and open the link that it prints:"),
+  h("pre", null, "descentlab --host 0.0.0.0"),
+];
 
-function privateServer() {
-  return [
-    h("h2", null, "Only this computer can reach this server"),
-    h("p", null, "To let a class in, start it on the network, and open the link that it prints:"),
-    h("pre", null, "descentlab --host 0.0.0.0"),
-  ];
+async function signOut() {
+  const warning =
+    role === "owner"
+      ? "To sign in again, you need your token or the link that the server printed."
+      : "You lose your jobs and tables: joining again makes you a new member.";
+  if (!(await confirmed("Sign out?", warning, "Sign out"))) return;
+  await api.delete("session");
+  location.assign("join.html");
 }
 
 /** @type {Map<string, string>} */
@@ -100,21 +112,18 @@ function show(id, state, draw) {
 }
 
 async function refresh() {
-  const { role, login } = await session;
-  if (!login) show("role", null, privateServer);
-  else if (role === "member") show("role", null, membership);
-  else {
-    const leave = signOut("To sign in again, you need the link that the server printed.");
-    show("role", await api.get("class"), (state) => [...classLink(state), leave]);
-  }
-  const { jobs } = await api.get("jobs", { shared: true });
-  const steady = jobs.map((/** @type {Json} */ { id, kind, name, status, spec }) => {
-    return { id, kind, name, status, spec };
-  });
-  show("shared", steady, sharedJobs);
+  if (role === "owner") show("role", await api.get("class"), classLink);
+  const shared = await api.get("jobs", { shared: true });
+  const own = await api.get("jobs", { shared: false, limit: MOST_OFFERED });
+  showJobs("shared", shared.jobs, "Nothing yet. Whatever is shared appears here by itself.");
+  showJobs("own", own.jobs, "Start a run or a sweep, and you can share it from here.");
 }
 
-for (;;) {
+const { role, login } = await session;
+byId("jobs").hidden = !login;
+if (login) byId("title").append(button("Sign out", signOut, { kind: "small push" }));
+if (!login || role === "member") show("role", null, login ? membership : privateServer);
+while (login) {
   // The shell says when the connection is lost.
   await refresh().catch(() => {});
   await sleep(REFRESH_MS);

@@ -1,11 +1,20 @@
 /** The REST reference: Swagger UI, from files that the server holds itself. */
 
-const swaggerUi = Reflect.get(window, "SwaggerUIBundle");
+import { onThemeChange } from "../lib/theme.js";
 
-swaggerUi({
+const root = document.documentElement;
+const followTheme = () => root.classList.toggle("dark-mode", root.dataset.theme === "dark");
+onThemeChange(followTheme);
+followTheme();
+
+Reflect.get(
+  window,
+  "SwaggerUIBundle",
+)({
   url: "openapi.json",
   dom_id: "#reference",
   deepLinking: true,
   validatorUrl: null,
   defaultModelsExpandDepth: 0,
+  syntaxHighlight: false,
 });

@@ -9,6 +9,10 @@ import { checkbox } from "./widgets.js";
 
 /** @typedef {import("./job.js").Job} Job */
 
+/** What the class is told to watch must not expire. @param {string} id @param {boolean} shared */
+export const setShared = (id, shared) =>
+  api.patch(jobPath(id), shared ? { shared, scratch: false } : { shared });
+
 export function shareControl() {
   /** @type {Job | null} */
   let job = null;
@@ -20,14 +24,13 @@ export function shareControl() {
   const about = "They follow it live from the Class page, and can fork it but not change it.";
   const note = h("p", { class: "small muted" }, about);
   const element = h("div", { class: "stack", hidden: true }, toggle, note, watching);
+  element.style.cssText = "padding-top: var(--gap); border-top: 1px solid var(--line)";
 
   /** @param {boolean} shared */
   async function share(shared) {
     if (!job) return;
-    // What the class was told to watch must not expire.
-    const change = shared ? { shared, scratch: false } : { shared };
     try {
-      const changed = await api.patch(jobPath(job.id), change);
+      const changed = await setShared(job.id, shared);
       if (changed.id === job?.id) job = changed;
     } finally {
       setJob(job);
