@@ -34,6 +34,10 @@ def decimal_commas(rng: Random, row: int) -> list[str]:
     return [cell.replace(".", ",") for cell in measurements(rng, row)]
 
 
+def prices(rng: Random, row: int) -> list[str]:
+    return [f'"${rng.lognormvariate(7, 2):,.2f}"' for _ in range(10)]
+
+
 def wide(rng: Random, row: int) -> list[str]:
     return [f"{rng.random():.5f}" for _ in range(2000)]
 
@@ -43,7 +47,7 @@ def pixels(rng: Random, row: int) -> list[str]:
 
 
 Shape = Callable[[Random, int], list[str]]
-SHAPES: list[Shape] = [measurements, survey, decimal_commas, wide, pixels]
+SHAPES: list[Shape] = [measurements, survey, decimal_commas, prices, wide, pixels]
 
 
 def lines(shape: Shape) -> Iterator[str]:

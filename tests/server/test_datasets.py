@@ -1,12 +1,14 @@
 """Tables and MNIST through the REST API."""
 
+import csv
+import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from tests.support.data_files import flats, outside
+from tests.support.data_files import HOSTILE_NAMES, flats, outside
 from tests.support.mirror import mirror
 from tests.support.server import wait_until
 
@@ -74,6 +76,25 @@ def test_a_table_in_a_kernel_study(server, table):
     spec = {"kind": "ntk", "trials": 1, "widths": [64], "data": on(table)}
     [cell] = server.get(f"jobs/{server.finish(spec)}/result")["cells"]
     assert cell["test_mse"]["infinite"] < 0.2
+
+
+def test_names_stay_text_in_exports(server):
+    text = io.StringIO()
+    rows = [[row % 7, row % 3, row * row % 11, HOSTILE_NAMES[row % 2]] for row in range(40)]
+    csv.writer(text).writerows([HOSTILE_NAMES, *rows])
+    table = send(server, text.getvalue()).json()
+    job = server.finish({"data": on(table, HOSTILE_NAMES[3]), "training": {"epochs": 2}})
+    script = {"__name__": "exported"}
+    exec(server.http.get(f"api/jobs/{job}/export/predict.py").text, script)
+    raw = [dict(zip(HOSTILE_NAMES, row, strict=True)) for row in rows]
+    served = server.post(f"jobs/{job}/predict", {"x": raw})
+    assert served["classes"] == HOSTILE_NAMES[:2]
+    assert script["predict"](raw).tolist() == served["predictions"]
+
+    axes = {"data.target": HOSTILE_NAMES[:2]}
+    spec = {"kind": "sweep", "trials": 1, "axes": axes, "training": {"epochs": 1}}
+    sweep = server.finish({**spec, "data": on(table, "=1+1")})
+    assert ",'=1+1," in server.http.get(f"api/jobs/{sweep}/export/cells.csv").text
 
 
 def test_an_ambiguous_file_names_the_setting_that_settles_it(server):

@@ -67,6 +67,9 @@ class Encoding(Spec):
     def numbers(self, rows: Any) -> Array:
         """Raw rows (lists, objects by name, an array or a data frame) as one-hot numbers."""
         numbers = RowReader(self.columns, self.targets, self.source_columns).numbers(rows)
+        if any(column.gap_number for column in self.columns):
+            marks = [c.gap_number or np.nan for c in self.columns for _ in c.input_names]
+            return np.where(numbers == marks, np.nan, numbers)
         if not self.pixels:
             return numbers
         return numbers / 255 if getattr(rows, "dtype", None) == np.uint8 else as_pixels(numbers)

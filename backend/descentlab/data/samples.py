@@ -28,6 +28,7 @@ class Column(Spec):
     name: str
     categories: list[Label] | None = None
     unit: str | None = None  # what its numbers may be written with, such as $ or kg
+    gap_number: float | None = None  # a number that marks a gap, such as -999
 
     @property
     def input_names(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import { api } from "../lib/api.js";
 import { fill, h, setText } from "../lib/dom.js";
-import { formatCount, formatPercent, nameOf, plural } from "../lib/format.js";
+import { formatCount, formatPercent, plural } from "../lib/format.js";
 import { showError } from "../lib/notices.js";
 import { oneAtATime, sleep } from "../lib/timing.js";
 import { ConfusionMatrix } from "../views/confusion.js";
@@ -40,7 +40,7 @@ export function resultCards(run) {
       { class: "digit-cards" },
       card("Draw a digit", reader.element),
       card("First-layer weights", weights.element, weightsCaption),
-      card("Accuracy", new CostChart({ metric: "score" }, "Accuracy by epoch").follow(run).element),
+      card("Accuracy", accuracyChart(run)),
       card("Cost", new CostChart({ log: true }).follow(run).element),
       card("Confusion matrix", confusion.element),
       card("Worst mistakes", mistakes, mistakesCaption),
@@ -89,6 +89,18 @@ export function resultCards(run) {
   return [waiting, cards];
 }
 
+/** From epoch 1: the untrained network's guesses would flatten the rest. @param {TrainRun} run */
+function accuracyChart(run) {
+  const chart = new CostChart({ metric: "score" }, "Accuracy by epoch");
+  const show = () => {
+    const { epochs, columns } = run.history;
+    const trained = Object.entries(columns).map(([name, values]) => [name, values.slice(1)]);
+    chart.set({ history: { epochs: epochs.slice(1), columns: Object.fromEntries(trained) } });
+  };
+  for (const event of ["history", "reset"]) run.on(event, show);
+  return chart.element;
+}
+
 /** Which images it used, and its best epoch. @param {TrainRun} run @param {Json} views */
 function describeRun(run, { notes, sizes }) {
   const parts = Object.keys(sizes).filter((part) => sizes[part]);
@@ -97,7 +109,7 @@ function describeRun(run, { notes, sizes }) {
     const scores = (run.history.columns[`${part}_accuracy`] ?? []).map(Number);
     const top = scores.reduce((most, score) => Math.max(most, score), 0);
     const epoch = run.history.epochs[scores.indexOf(top)];
-    return `${nameOf(part)} accuracy peaked at ${formatPercent(top, 2)}, in epoch ${epoch}.`;
+    return `Best ${part} accuracy: ${formatPercent(top, 2)} (epoch ${epoch}).`;
   });
   return [`${notes.join(" ").replace(/\.$/, "")}: ${split}.`, ...best].join(" ");
 }
@@ -105,11 +117,11 @@ function describeRun(run, { notes, sizes }) {
 /** @param {Json} mistake @param {number} side @param {DigitReader} reader */
 function mistakeFigure({ label, predicted, pixels }, side, reader) {
   const onclick = () => reader.showImage(pixels.map((/** @type {number} */ byte) => byte / 255));
-  const name = `A ${label} that was read as ${predicted}`;
+  const name = `${label} → ${predicted}`;
   return h(
     "button",
-    { type: "button", "aria-label": name, onclick },
+    { type: "button", title: `A ${label} that was read as ${predicted}`, onclick },
     digitPicture(pixels, side, 255),
-    `${label} → ${predicted}`,
+    name,
   );
 }

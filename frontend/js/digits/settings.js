@@ -19,7 +19,7 @@ export function settingFields(form, presets) {
     presetMenu(form, presets),
     form.control("data.source", { choices: SOURCES, segmented: true, label: "MNIST images" }),
     digitChoice(form),
-    form.control("data.images", { empty: "All", label: "Use at most" }),
+    form.control("data.images", { empty: "All", label: "Most images to use" }),
     ...networkFields(form),
   ];
 }

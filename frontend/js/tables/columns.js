@@ -107,7 +107,11 @@ export class ColumnList {
       h("td", null, isTarget ? h("span", { class: "badge info" }, "Target") : use),
       h("th", { scope: "row" }, name),
       h("td", null, type),
-      h("td", { class: "number" }, column.missing ? formatCount(column.missing) : "–"),
+      h(
+        "td",
+        { class: `number ${column.missing ? "gaps" : "no-gaps"}` },
+        column.missing ? formatCount(column.missing) : "–",
+      ),
       h("td", null, column.type !== "text" && histogram(column)),
       h(
         "td",
@@ -150,13 +154,13 @@ function histogram({ name, histogram: all, categories }) {
 }
 
 /** @param {Json} column */
-function summary({ type, distinct, categories, min, max, mean }) {
+function summary({ type, distinct, categories, min, max, mean, unit }) {
   if (!distinct) return "";
   if (type === "number") {
     const [low, high] = [min, max].map((end) =>
       Number.isInteger(end) && Math.abs(end) < 1e7 ? `${end}` : formatNumber(end),
     );
-    return `${low} to ${high}, mean ${formatNumber(mean)}`;
+    return `${low} to ${high}, mean ${formatNumber(mean)}${unit ? ` (${unit})` : ""}`;
   }
   if (type === "text") return plural(distinct, "different value");
   const more = distinct - MOST_NAMED_CATEGORIES;

@@ -18,12 +18,10 @@ export class TablePicker {
     h("label", { for: this.#menu.id }, "Your tables"),
     this.#menu,
   );
-  #none = h("p", { class: "muted" }, "The tables that you upload are listed here.");
   element = h(
     "section",
     { class: "card stack", "aria-label": "Your tables" },
     this.#choice,
-    this.#none,
     button("Upload a table", () => this.#input.click(), {
       icon: "upload",
       help: `${FORMATS}. You can also drop it anywhere on this page.`,
@@ -68,7 +66,7 @@ export class TablePicker {
     this.#menu.value = table?.id ?? "";
     this.#menu.disabled = busy;
     this.#choice.hidden = !tables.length;
-    this.#none.hidden = tables.length > 0;
+    this.element.hidden = !tables.length && !file;
     this.dropZone.hidden = Boolean(table || file);
   }
 }

@@ -15,7 +15,7 @@ const { login } = await session;
 
 /** @type {Choices} */
 const HEADERS = [
-  [true, "Column names"],
+  [true, "Header"],
   [false, "Data"],
 ];
 /** @type {Choices} */
@@ -39,7 +39,6 @@ export function tableHead(workspace) {
   const gaps = table?.rows_with_missing
     ? `; gaps in ${plural(table.rows_with_missing, "row")}`
     : "";
-  const doubts = new Set(table?.columns.map((/** @type {Json} */ { doubt }) => doubt));
   const correctable = table ? table.format !== "arff" : refusal?.field?.startsWith("reading");
   return [
     h(
@@ -52,14 +51,23 @@ export function tableHead(workspace) {
     correctable && readingFields(workspace),
     busy && h("div", { class: "notice info", role: "status" }, "Reading the file…"),
     refusal && h("p", { class: "notice danger", role: "alert" }, refusal.message),
-    table?.notes.length > 0 &&
-      h(
-        "div",
-        { class: "stack table-notes" },
-        table?.notes.map((/** @type {string} */ note) =>
-          h("p", { class: `notice ${doubts.has(note) ? "warning" : ""}` }, note),
-        ),
-      ),
+    table && notesOf(table),
+  ];
+}
+
+/** What must be settled, then what was decided. @param {Json} table */
+function notesOf(table) {
+  const doubts = new Set(table.columns.map((/** @type {Json} */ { doubt }) => doubt));
+  /** @type {string[]} */
+  const notes = table.notes;
+  const decided = notes.filter((note) => !doubts.has(note)).map((note) => h("li", null, note));
+  const label = "Notes on reading the file";
+  return [
+    notes
+      .filter((note) => doubts.has(note))
+      .map((note) => h("p", { class: "notice warning" }, note)),
+    decided.length > 0 &&
+      h("ul", { class: "notice table-notes", tabindex: 0, "aria-label": label }, decided),
   ];
 }
 
@@ -98,6 +106,13 @@ function readingFields(workspace) {
     const select = h("select", { onchange }, options);
     return field(name, label, select);
   };
+  // A workbook that was refused has not told its sheets, but the refusal names them.
+  const sheet = h("input", {
+    value: given.sheet,
+    placeholder: "The largest",
+    onchange: () => attempt(() => workspace.correct({ sheet: sheet.value || null })),
+  });
+  const isWorkbook = table ? table.format === "xlsx" : /\.xls.$/i.test(workspace.file?.name ?? "");
   const lines = h("input", {
     type: "number",
     min: 0,
@@ -111,9 +126,9 @@ function readingFields(workspace) {
   return h(
     "fieldset",
     { class: "fields reading", disabled: busy, "aria-label": "How the file is read" },
-    sheets.length > 0 && menu("sheet", "Sheet", sheets),
+    isWorkbook && (table ? menu("sheet", "Sheet", sheets) : field("sheet", "Sheet", sheet)),
     menu("header", "First row", HEADERS),
-    !sheets.length && menu("separator", "Separator", SEPARATORS),
+    !isWorkbook && menu("separator", "Separator", SEPARATORS),
     menu("decimal", "Decimal mark", MARKS),
     field("skip_rows", "Lines above the table", lines),
   );

@@ -33,7 +33,7 @@ export function resultPanel(run, workspace) {
       surfaceView,
       predictedView,
       confusionView,
-      view("Cost", new CostChart().follow(run).element),
+      view("Cost", new CostChart({ log: true }).follow(run).element),
     ),
     predictionForm(run, workspace),
   );
@@ -59,7 +59,11 @@ export function resultPanel(run, workspace) {
     const units = scaled
       ? ["MSE is of the standardised target: guessing its mean gives about 1."]
       : [];
-    notes.textContent = points ? [`Rows: ${split}.`, ...points.notes, ...units].join(" ") : "";
+    // The file's own notes stand above already.
+    const own = points?.notes.filter(
+      (/** @type {string} */ note) => !workspace.table?.notes.includes(note),
+    );
+    notes.textContent = points ? [`Rows: ${split}.`, ...own, ...units].join(" ") : "";
     showFit();
   }
 

@@ -1,8 +1,13 @@
 """What a column's cells are taken to mean."""
 
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from descentlab.data.tables.cells import JOINT
+from descentlab.data.tables.numerals import read_number, read_numbers
 from descentlab.data.tables.read import read_columns
 from descentlab.data.tables.selection import table_samples
 from descentlab.spec.refusal import Refusal
@@ -59,6 +64,17 @@ def test_a_mark_that_could_be_either_is_asked_about(column, written, separator):
     mark, other = (",", ".") if "," in written else (".", ",")
     assert cells(column(written, separator=separator, decimal=mark), "v")[0] == 1.234
     assert cells(column(written, separator=separator, decimal=other), "v")[0] == 1234
+
+
+PIECES = ["0", "1", "12", "012", "123", "456", *".,.,- ()e_\n"]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), st.sampled_from(".,"))
+def test_a_column_is_read_as_its_cells_are_one_by_one(cell, mark):
+    numbers, alone = read_numbers(f"{cell}{JOINT}7", mark), read_number(cell, mark)
+    assert numbers.strays.tolist() == ([0] if alone is None else [])
+    np.testing.assert_array_equal(numbers.values, [np.nan if alone is None else alone, 7])
 
 
 def test_other_columns_settle_the_mark(read):

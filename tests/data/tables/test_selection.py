@@ -115,3 +115,9 @@ def test_raw_rows_take_the_steps_that_training_rows_took(read):
 def test_raw_rows_that_do_not_fit(encoding, rows, message):
     with pytest.raises(Refusal, match=message):
         encoding.numbers(rows)
+
+
+def test_a_number_that_marked_gaps_in_the_file_does_so_in_raw_rows(read):
+    table = read("a,b,y\n4,-999,1\n-999,-950,5\n2,3,2\n")
+    encoding = prepared(table, target="y", test_fraction=0).encoding
+    np.testing.assert_array_equal(encoding.numbers([[-999, -999]]), [[np.nan, -999]])

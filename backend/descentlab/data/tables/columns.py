@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -75,8 +76,8 @@ class RawColumn:
         for start in range(0, len(self.joined), step):
             piece = self.joined[start : start + 2000].split(JOINT)
             whole = piece[bool(start) : None if start + 2000 >= len(self.joined) else -1]
-            filled = [cell for cell in map(str.strip, whole) if cell not in NUMBER_GAPS]
-            cells += filled[: SAMPLE_CELLS // 4 if len(self.joined) > 4 * 2000 else SAMPLE_CELLS]
+            filled = (cell for cell in map(str.strip, whole) if cell not in NUMBER_GAPS)
+            cells += islice(filled, SAMPLE_CELLS // (4 if len(self.joined) > 4 * 2000 else 1))
         return cells
 
     @cached_property
@@ -124,10 +125,13 @@ def typed_column(raw: RawColumn, mark: DecimalMark, grid: Grid) -> Typed:
             return _words(raw)
         return Typed(*numbers_as_categories(raw.name, numbers.values))
     notes = [f"{raw.name!r} is read as numbers, without its {raw.unit!r}."] if raw.unit else []
-    if not raw.chosen and (marker := _gap_number(numbers.values)):
+    if marker := None if raw.chosen else _gap_number(numbers.values):
         numbers.values[numbers.values == marker] = np.nan
         notes.append(f"In {raw.name!r}, {marker} is read as a gap.")
-    info = describe_numbers(raw.name, raw.heading, numbers.values, raw.unit or None)
+    info = describe_numbers(raw.name, raw.heading, numbers.values)
+    info = info.model_copy(
+        update={"unit": raw.unit or None, "gap_number": marker and float(marker)}
+    )
     if not len(numbers.strays):
         return Typed(info, numbers.values, notes)
 

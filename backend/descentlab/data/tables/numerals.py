@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from math import isnan, nan
@@ -16,7 +17,7 @@ from descentlab.spec.stored import DecimalMark
 # Among words, these may be categories. Among numbers they are gaps.
 _GAP_WORDS = ("na", "n/a", "n.a.", "nan", "null", "none", "missing", "unknown")
 NUMBER_GAPS = GAPS.union(
-    ("-", "--", "–", "—", ".", ".."),
+    ("-", "--", "–", "—", ".", "..", ",", ",,"),
     (spell(word) for word in _GAP_WORDS for spell in (str.lower, str.upper, str.capitalize)),
 )
 _AS_NAN = dict.fromkeys(NUMBER_GAPS, "nan")
@@ -38,6 +39,16 @@ def _numeral(mark: str, grouping: str) -> re.Pattern[str]:
     return re.compile(rf"[-+]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?")
 
 
+def _misplaced(by: str) -> re.Pattern[str]:
+    """Finds the mark `by` wherever it does not part thousands."""
+    behind = [r"\D", r"\d{4}"]
+    for digits in range(3):
+        behind += [rf"[^\d{by}]0\d{{{digits}}}", rf"[^\d{by}{JOINT}\s(+\-]\d{{{digits + 1}}}"]
+    after = "|".join(f"(?<={before}[{by}])" for before in behind)
+    return re.compile(rf"[{by}](?:(?!\d{{3}}(?!\d))|{after})")
+
+
+_MISPLACED = {mark: _misplaced(mark) for mark in ".,"}
 _NUMERALS: dict[DecimalMark, re.Pattern[str]] = {".": _numeral(".", ","), ",": _numeral(",", ".")}
 _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 
@@ -65,6 +76,7 @@ def read_number(cell: str, mark: DecimalMark = ".") -> float | None:
     return None
 
 
+@lru_cache(maxsize=1 << 10)
 def is_number(cell: str) -> bool:
     number = read_number(without_unit(cell, unit_of(cell)))
     return number is not None and not isnan(number)
@@ -104,29 +116,38 @@ class Numbers:
 
 
 def read_numbers(joined: str, mark: DecimalMark) -> Numbers:
-    """`read_number` on a column. Where nothing is grouped, `float` does it ten times as fast."""
-    plain = _OTHER[mark] not in joined and "_" not in joined
-    cells = (joined.replace(",", ".") if plain else joined).split(JOINT)
-
-    @lru_cache(maxsize=1 << 16)
-    def careful(cell: str) -> float:
-        number = read_number(cell, "." if plain else mark)
-        return np.inf if number is None else number
-
-    def quick(cell: str) -> float:
-        try:
-            return float(cell)
-        except ValueError:
-            return careful(cell)
-
-    if not plain:
-        quick_is_safe = mark == "." and "_" not in joined
-        values = np.fromiter(map(quick if quick_is_safe else careful, cells), float, len(cells))
+    """`read_number` on a column, which NumPy or `float` does many times as fast where it can."""
+    if "_" in joined or _MISPLACED[_OTHER[mark]].search(JOINT + joined):
+        values = _each(joined.split(JOINT), mark)
     else:
-        try:
-            values = np.fromiter(map(float, map(_AS_NAN.get, cells, cells)), float, len(cells))
-        except ValueError:
-            values = np.fromiter(map(quick, cells), float, len(cells))
+        values = _plain_numbers(joined.replace(_OTHER[mark], "").replace(",", "."))
     strays = np.flatnonzero(np.abs(values) > MAX_MAGNITUDE)
     values[strays] = nan
     return Numbers(values, strays)
+
+
+def _plain_numbers(joined: str) -> Array:
+    if JOINT in joined:
+        with suppress(ValueError):
+            return np.loadtxt([joined], delimiter=JOINT, comments=None)
+    cells = joined.split(JOINT)
+    try:
+        return np.fromiter(map(float, map(_AS_NAN.get, cells, cells)), float, len(cells))
+    except ValueError:
+        return _each(cells, ".")
+
+
+def _each(cells: list[str], mark: DecimalMark) -> Array:
+    """Infinite for a cell that is no number."""
+
+    @lru_cache(maxsize=1 << 16)
+    def number_in(cell: str) -> float:
+        if mark == "." and "_" not in cell:
+            try:
+                return float(cell)
+            except ValueError:
+                pass
+        number = read_number(cell, mark)
+        return np.inf if number is None else number
+
+    return np.fromiter(map(number_in, cells), float, len(cells))

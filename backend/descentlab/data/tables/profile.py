@@ -23,9 +23,7 @@ _COUNTER = re.compile(
 )
 
 
-def describe_numbers(
-    name: str, heading: str | None, values: Array, unit: str | None = None
-) -> ColumnInfo:
+def describe_numbers(name: str, heading: str | None, values: Array) -> ColumnInfo:
     """`heading` is the name as the file has it, if it has a header."""
     known = values[~np.isnan(values)]
     missing = len(values) - len(known)
@@ -51,7 +49,6 @@ def describe_numbers(
     return ColumnInfo(
         name=name,
         type="number",
-        unit=unit,
         missing=missing,
         distinct=len(distinct),
         mean=float(known.mean()),

@@ -45,7 +45,7 @@ def table_samples(
     return Samples(
         x=x,
         y=y,
-        columns=[Column(name=c.name, categories=c.categories, unit=c.unit) for c in chosen],
+        columns=[Column(**c.model_dump(include=set(Column.model_fields))) for c in chosen],
         targets=[column.name for column in targets],
         classes=classes,
         notes=tuple(notes),

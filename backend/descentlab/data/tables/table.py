@@ -24,6 +24,7 @@ class ColumnInfo(Spec):
     min: float | None = None
     max: float | None = None
     unit: str | None = Field(None, description="What its numbers are written with, such as $.")
+    gap_number: float | None = Field(None, description="A number that marks a gap, like -999.")
     categories: list[Label] | None = Field(None, description="Sorted; absent if there are many.")
     histogram: list[int] = Field(
         [], description="Rows in each category, or in equal bins from `min` to `max`."
