@@ -69,7 +69,10 @@ def test_a_dropped_file_that_is_ambiguous_is_corrected(tables, allowed_errors):
     page.get_by_label("Type of b").select_option("category")
     expect(page.get_by_text("1, 7", exact=True)).to_be_visible()
     page.get_by_label("First row", exact=True).select_option(label="Data")
-    expect(page.get_by_text("4 rows, 2 columns")).to_be_visible()
+    expect(page.get_by_text("There is no header, so the first row is data.")).to_be_visible()
+    expect(page.get_by_text("'column_1' holds numbers, but also 'a' on line 1")).to_be_visible()
+    page.get_by_role("button", name="Make the rest gaps").first.click()
+    expect(page.get_by_text("Those are gaps.")).to_be_visible()
     expect(page.get_by_label("Your tables").get_by_text("de.csv")).to_have_count(1)
 
 

@@ -120,8 +120,7 @@ export class ColumnList {
         " ",
         summary(column),
         " ",
-        column.doubt &&
-          button("Make the other cells gaps", () => retype("number"), { kind: "small" }),
+        column.doubt && button("Make the rest gaps", () => retype("number"), { kind: "small" }),
       ),
     );
   }

@@ -51,7 +51,7 @@ export function tableHead(workspace) {
     correctable && readingFields(workspace),
     busy && h("div", { class: "notice info", role: "status" }, "Reading the file…"),
     refusal && h("p", { class: "notice danger", role: "alert" }, refusal.message),
-    table && notesOf(table),
+    ...(table ? notesOf(table) : []),
   ];
 }
 
@@ -63,7 +63,7 @@ function notesOf(table) {
   const decided = notes.filter((note) => !doubts.has(note)).map((note) => h("li", null, note));
   const label = "Notes on reading the file";
   return [
-    notes
+    ...notes
       .filter((note) => doubts.has(note))
       .map((note) => h("p", { class: "notice warning" }, note)),
     decided.length > 0 &&

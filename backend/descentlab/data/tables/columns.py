@@ -152,8 +152,8 @@ def typed_column(raw: RawColumn, mark: DecimalMark, grid: Grid) -> Typed:
     if raw.chosen:
         return Typed(info, numbers.values, [*notes, f"{found} Those are gaps."], labels=raw.joined)
     doubt = (
-        f"{found} Mend the file, leave the column out, or set its type: as `number`, such cells "
-        "are gaps."
+        f"{found} Mend the file, leave the column out, or make such cells gaps by setting its "
+        "type to number."
     )
     info = info.model_copy(update={"doubt": doubt})
     return Typed(info, numbers.values, [*notes, doubt], labels=raw.joined)
