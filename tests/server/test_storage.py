@@ -2,11 +2,15 @@
 
 import resource
 from contextlib import closing
+from dataclasses import replace
 
+import numpy as np
 import psutil
 import pytest
 
 from descentlab.jobs.errors import StorageError
+from descentlab.jobs.origin import Origin
+from descentlab.jobs.store import jobs, runs
 from descentlab.jobs.store.database import Database
 from tests.support.reference import (
     assert_same_weights,
@@ -84,3 +88,29 @@ def test_a_file_that_is_no_store_is_refused_and_untouched(tmp_path):
     with pytest.raises(StorageError, match="Cannot open the store"):
         Database(tmp_path)
     assert store.read_bytes() == b"something else" * 100
+
+
+def test_a_replay_by_another_engine_or_processor_is_labelled(server):
+    parent = server.finish(small())
+    with server.store() as db:
+        origin = Origin.unpack(jobs.document(db, parent, "origin"))
+        jobs.put_document(db, parent, "origin", replace(origin, fingerprint="another").pack())
+    # No worker holds the fork yet, so one has to read where it came from.
+    job_id = server.post(f"jobs/{parent}/fork", {"epoch": 40})["id"]
+    server.wait(job_id)
+    assert "recomputed" not in server.get(f"jobs/{job_id}/weights")
+    assert "recomputed" not in server.get(f"jobs/{job_id}/weights", epoch=0)
+    assert server.get(f"jobs/{job_id}/frames/1")["recomputed"]
+
+
+def test_a_long_runs_checkpoints_are_thinned_evenly_to_their_budget(server):
+    job_id = server.finish(small())
+    with server.store() as db:
+        for first in range(100, 4100, 100):
+            blobs = {epoch: bytes(2**18) for epoch in range(first, first + 100, 20)}
+            runs.save(db, job_id, [], blobs, {})
+        stored = dict(runs.checkpoints(db, job_id, -1, 5000))
+        db.rollback()
+    assert runs.CHECKPOINT_BUDGET / 4 < sum(map(len, stored.values())) <= runs.CHECKPOINT_BUDGET
+    assert (min(stored), max(stored)) == (0, 4080)
+    assert np.diff(sorted(stored)).max() <= 100

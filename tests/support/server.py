@@ -152,6 +152,7 @@ class Server(Client):
     def store(self):
         """Its SQLite file, for a test to look into or to damage."""
         with closing(sqlite3.connect(self.data_dir / "store.sqlite", PATIENCE)) as db, db:
+            db.row_factory = sqlite3.Row
             yield db
 
     def member(self):

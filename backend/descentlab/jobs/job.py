@@ -8,6 +8,7 @@ import orjson
 
 from descentlab.jobs.people import Caller
 from descentlab.spec.job import JOB_SPEC, JobSpec
+from descentlab.version import VERSION
 
 NOT_STARTED = -1
 
@@ -66,6 +67,7 @@ class Job(Plan):
     status: Status
     position: int  # a run's last scored epoch, or how many cells a study has finished
     revision: int = 0  # rises with each change that alters training
+    version: str = VERSION  # of the Descent Lab that took it
     shared: bool = False
     error: str | None = None
     notice: str | None = None

@@ -102,7 +102,8 @@ class Lab:
     async def result(self, job: Job, caller: Caller) -> dict[str, Any]:
         seed = orjson.loads(job.outline_json)["seed"]
         status = job.status  # read first: a result that says `done` is whole
-        return stamped(job.kind, seed, status, await (await self.driver(job.id)).result(caller))
+        body = await (await self.driver(job.id)).result(caller)
+        return stamped(job.kind, seed, status, body) | {"version": job.version}
 
     async def cells(self, job: Job, indices: Sequence[int]) -> list[Cell]:
         """Those of a study's cells that have finished, with their arrays."""

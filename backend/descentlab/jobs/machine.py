@@ -1,7 +1,8 @@
-"""What this machine offers: a folder for data, cores and memory."""
+"""What this machine offers: a folder for data, cores, memory and an address."""
 
 import math
 import os
+import socket
 from pathlib import Path
 
 import platformdirs
@@ -24,6 +25,21 @@ def usable_memory() -> int:
     import psutil
 
     return min([int(psutil.virtual_memory().total), *_cgroup_limit("memory.max")])
+
+
+def network_address() -> str:
+    """Where others are likeliest to find this machine: few networks know a laptop's name."""
+    import psutil
+
+    working = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    addresses = (
+        str(entry.address)
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in working and entry.family == socket.AF_INET
+    )
+    outward = (address for address in addresses if not address.startswith(("127.", "169.254.")))
+    return next(outward, socket.gethostname())
 
 
 def _cgroup_limit(name: str) -> list[int]:

@@ -17,7 +17,6 @@ MOST_UPLOAD_BYTES = MAX_FILE_BYTES + MB  # with room for the form around the fil
 MOST_ANONYMOUS_BYTES = 4096
 MOST_NESTING = 32
 
-_UPLOADS = ("/api/datasets", "/api/imports")
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
@@ -39,7 +38,7 @@ class BoundedBodies:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        is_upload = scope["path"] in _UPLOADS
+        is_upload = scope["path"] == "/api/datasets"
         most = MOST_UPLOAD_BYTES if is_upload else MOST_JSON_BYTES
         if scope["caller"] is None:
             most = MOST_ANONYMOUS_BYTES

@@ -13,7 +13,6 @@ Reflect.get(
 )({
   url: "openapi.json",
   dom_id: "#reference",
-  deepLinking: true,
   validatorUrl: null,
   defaultModelsExpandDepth: 0,
   syntaxHighlight: false,

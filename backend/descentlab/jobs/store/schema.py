@@ -7,6 +7,7 @@ MIGRATIONS = [
         person TEXT NOT NULL,
         created REAL NOT NULL,
         visited REAL NOT NULL,
+        version TEXT NOT NULL,
         kind TEXT NOT NULL,
         status TEXT NOT NULL,
         position INTEGER NOT NULL,

@@ -1,12 +1,12 @@
 """Sign in, and let a class in."""
 
-import socket
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import Field
 
 from descentlab.jobs.errors import Forbidden
+from descentlab.jobs.machine import network_address
 from descentlab.jobs.people import Caller
 from descentlab.server.access import Access
 from descentlab.server.dependencies import CurrentCaller
@@ -105,9 +105,8 @@ def _session(access: Access, caller: Caller | None) -> dict[str, Any]:
 
 def _class(request: Request, access: Access) -> dict[str, Any]:
     token = access.class_token if access.owner_token else None
-    site = _address_for_others(request)
-    link = token and f"{site}{JOIN_PAGE}#token={token}"
-    return {"link": link, "token": token, "site": site, "members": access.member_count}
+    link = token and f"{_address_for_others(request)}{JOIN_PAGE}#token={token}"
+    return {"link": link, "token": token, "members": access.member_count}
 
 
 def _address_for_others(request: Request) -> str:
@@ -116,5 +115,5 @@ def _address_for_others(request: Request) -> str:
         return f"{settings.public_origin}{settings.prefix}/"
     url = request.base_url
     if is_loopback(url.hostname) and not is_loopback(settings.host):
-        url = url.replace(hostname=socket.gethostname())
+        url = url.replace(hostname=network_address())
     return str(url)
