@@ -27,6 +27,7 @@ from descentlab.server.settings import is_loopback
 from descentlab.spec.refusal import Refusal
 
 _CONNECT_SECONDS = 10
+_PATIENCE_SECONDS = 60
 _RETRY_SECONDS = 0.5
 _FIRST_REFUSAL_CODE = 4000  # the stream closes with this plus an HTTP status
 
@@ -114,9 +115,9 @@ class RemoteJob:
     def _path(self) -> str:
         return f"jobs/{quote(self.id, safe='')}"
 
-    def info(self) -> Json:
-        """Its `status`, `progress` and `spec`, as they are now."""
-        return dict(self.client.request("GET", self._path).json())
+    def info(self, wait: float = 0) -> Json:
+        """Its `status`, `progress` and `spec`: now, or after up to `wait` seconds of running."""
+        return dict(self.client.request("GET", self._path, params={"wait": wait}).json())
 
     def pause(self) -> None:
         self.client.request("POST", f"{self._path}/pause")
@@ -137,7 +138,7 @@ class RemoteJob:
         """The result so far, as `descentlab.load` gives it."""
         return reopened(read_saved(self.export("result.safetensors")))
 
-    def stream(self, patience: float = 60) -> Iterator[Json]:
+    def stream(self, patience: float = _PATIENCE_SECONDS) -> Iterator[Json]:
         """Each message up to a final status. A lost connection is retried for `patience` seconds,
         and no epoch or cell is missed or repeated."""
         self.info()  # a wrong address, token or id is not worth retrying
@@ -154,27 +155,38 @@ class RemoteJob:
             except (ConnectionClosed, InvalidHandshake, OSError) as error:
                 if (close := getattr(error, "rcvd", None)) and close.code >= _FIRST_REFUSAL_CODE:
                     raise Refusal(close.reason) from None
-                lost_at = lost_at or time.monotonic()
-                if time.monotonic() - lost_at >= patience:
-                    raise ConnectionError(f"The server was lost during job {self.id}.") from error
-                time.sleep(_RETRY_SECONDS)
+                lost_at = self._bide(lost_at, patience)
 
-    def wait(self, progress: bool = True) -> Any:
+    def wait(self, progress: bool = True, patience: float = _PATIENCE_SECONDS) -> Any:
         """The result, once the job has ended. Ctrl-C ends the wait, and leaves the job running."""
-        job = self.info()
+        job, lost_at = self.info(), None
         bar = bar_for(tidy(job["name"] or "") or job["kind"], progress)
-        unit, done = "epochs" if job["kind"] == "train" else "cells", 0
+        done, unit = ("epoch", "epochs") if job["kind"] == "train" else ("cells_done", "cells")
         try:
-            for message in self.stream():
-                job = message.get("job", job)
-                done = message["epochs"][-1] if "epochs" in message else done + ("cell" in message)
-                share = 1 if job["status"] == "done" else done / max(job[unit], 1)
-                bar.show(share, f"{done:,}/{job[unit]:,} {unit}, {job['status']}")
+            while True:
+                bar.show(job["progress"], f"{job[done]:,}/{job[unit]:,} {unit}, {job['status']}")
+                if Status(job["status"]).is_final:
+                    break
+                if job["status"] == Status.PAUSED:
+                    time.sleep(_RETRY_SECONDS)
+                try:
+                    # Not the stream, which would have the server draw frames.
+                    job, lost_at = self.info(wait=_RETRY_SECONDS), None
+                except ConnectionError:
+                    lost_at = self._bide(lost_at, patience)
         finally:
             bar.close()
-        if job["status"] == "failed":
+        if job["status"] == Status.FAILED:
             raise Refusal(job["error"])
         return self.result()
+
+    def _bide(self, lost_at: float | None, patience: float) -> float:
+        """Pause before another try, or give up. Returns when the server was lost."""
+        lost_at = lost_at or time.monotonic()
+        if time.monotonic() - lost_at >= patience:
+            raise ConnectionError(f"The server was lost during job {self.id}.")
+        time.sleep(_RETRY_SECONDS)
+        return lost_at
 
 
 def _decoded(message: str | bytes) -> Json:

@@ -133,7 +133,7 @@ def test_the_menu_saves_each_file(page, server, spec):
         with page.expect_download() as download:
             choice.click()
         saved[download.value.suggested_filename.removeprefix("My-job-")] = download.value.path()
-    assert saved.keys() == set(OFFERED[spec["kind"]]) - {"curves.json"}
+    assert saved.keys() == set(OFFERED[spec["kind"]])
     loaded = descentlab.load(saved["result.safetensors"])
     assert loaded.data == server.get(f"jobs/{job_id}/result")["data"]
     assert loaded.spec == json.loads(saved["spec.json"].read_bytes())

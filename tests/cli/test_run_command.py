@@ -1,5 +1,6 @@
 """`descentlab run`."""
 
+import gc
 import json
 import os
 import signal
@@ -26,9 +27,10 @@ def folder(tmp_path, monkeypatch):
     Path("rows.csv").write_text(
         "a,b,c\n" + "".join(f"{n % 7}.5,{n % 5}.5,{n % 2}\n" for n in range(40))
     )
-    handler = signal.getsignal(signal.SIGTERM)
+    handler, thresholds = signal.getsignal(signal.SIGTERM), gc.get_threshold()
     yield
     signal.signal(signal.SIGTERM, handler)
+    gc.set_threshold(*thresholds)
 
 
 def run(*arguments):

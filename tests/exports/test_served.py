@@ -1,6 +1,7 @@
 """The server's exports and the client, against a real server."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor, wait
 from importlib.resources import files
 
 import numpy as np
@@ -103,6 +104,19 @@ def test_refusals_keep_their_field_and_message(lab):
         lab.submit({}, epochs=0).export("cells.csv")
     with pytest.raises(Refusal, match="no such job"):
         lab.job("absent").wait()
+
+
+def test_waiting_outlasts_a_pause_and_ends_with_a_cancelled_result(lab):
+    job = lab.submit(ENDLESS, pace=50)
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(job.wait)
+        try:
+            wait_until(lambda: job.info()["epoch"] > 0)
+            job.pause()
+            assert wait([waiting], timeout=0.6).not_done
+        finally:
+            job.cancel()
+    assert waiting.result().status == "cancelled"
 
 
 def test_a_stream_outlasts_a_restart_behind_a_login(start_server):

@@ -23,7 +23,7 @@ from descentlab.jobs.worker.context import Abandoned, Context
 from descentlab.spec.refusal import Refusal
 
 # Of a cell's time, about this much holds the interpreter's lock, and so cannot be shared out.
-_LOCKED_SECONDS = 0.002
+_LOCKED_SECONDS = 0.004
 _LOCKED_SECONDS_AN_EPOCH = 1e-5  # under early stopping, which scores each one
 _WORTH_PROCESSES_SECONDS = 3.0  # a worker takes about one to start
 _LONG_SECONDS = 30.0

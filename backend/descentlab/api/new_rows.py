@@ -48,7 +48,7 @@ def _none_for_gaps(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _none_for_gaps(inner) for name, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_none_for_gaps(inner) for inner in value]
+        return [v if type(v) is float and v == v else _none_for_gaps(v) for v in value]
     if getattr(value, "ndim", 0):
         return _none_for_gaps(np.asarray(value).tolist())
     return None if is_gap(value) else value

@@ -1,5 +1,7 @@
 """`descentlab run` carries out one job, with no server."""
 
+import atexit
+import gc
 import json
 import shlex
 import signal
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from descentlab.api.result import Result
 
 _INTERRUPTED = 130
+_OBJECTS_A_COLLECTION = 200_000
 
 
 def _option(name: str, help: str, *flags: str, **options: Any) -> Any:
@@ -49,6 +52,7 @@ def run(
     quiet: Annotated[bool, _option("quiet", "Show no progress and no summary.", "-q")] = False,
 ) -> None:
     """Run a training job, a sweep or a kernel comparison, with no server."""
+    _collect_garbage_rarely()
     from descentlab.api.execution import Cores
     from descentlab.api.local_job import LocalJob
     from descentlab.api.outcome import carried_out
@@ -85,6 +89,12 @@ def run(
             print(f"To go on, add --resume {shlex.quote(str(stop.path))}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
     _hand_over(result, out or [], quiet)
+
+
+def _collect_garbage_rarely() -> None:
+    """Searching Numba's objects, as they load and again at exit, is a third of a short job."""
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    atexit.register(gc.freeze)
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -17,12 +17,11 @@ const FOR_A_RUN = [
   ["predict.py", "Script", "Makes the same predictions with only NumPy"],
   ["result.json", "Result", "The scores, set-up and weights as text"],
 ];
-/** @type {Choice} */
-const CURVES = ["curves.csv", "Curves", "Each model's scores by epoch"];
 /** @type {Choice[]} */
 const FOR_A_STUDY = [
   ["cells.csv", "Scores", "A row for each model"],
-  CURVES,
+  ["curves.csv", "Curves", "Each model's scores by epoch"],
+  ["curves.json", "Curves as JSON", "The same, with a record for each model"],
   ["result.safetensors", "Everything", "The whole result, for descentlab.load"],
   ["result.json", "Result", "The scores, summaries and set-up as text"],
 ];
@@ -30,7 +29,8 @@ const FOR_A_STUDY = [
 /** @param {Exportable} job */
 function choicesFor({ spec }) {
   if (spec.kind === "train") return [SPEC, ...FOR_A_RUN];
-  return [SPEC, ...FOR_A_STUDY.filter((choice) => choice !== CURVES || spec.method === "descent")];
+  const trained = spec.method === "descent";
+  return [SPEC, ...FOR_A_STUDY.filter(([file]) => trained || !file.startsWith("curves"))];
 }
 
 /** A plain link would hide the server's reason for a refusal. @param {string} id @param {string} file */
