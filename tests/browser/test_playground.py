@@ -46,19 +46,7 @@ def test_play_lowers_the_cost_and_the_defaults_solve_the_spiral(playground, serv
     expect(page.locator(".surfaces canvas:visible")).to_have_count(2)
 
 
-def test_the_network_is_built_by_hand(playground):
-    playground.press("Remove a layer", "More units in layer 1", "x₁x₂")
-    playground.field("Activation of layer 2").select_option("relu")
-    playground.type("Units in layer 2", 512)
-    spec = playground.until_spec(lambda spec: "512" in str(spec["model"]["hidden"]))
-    first, second = spec["model"]["hidden"]
-    assert (first, second["units"], second["activation"]) == (9, 512, "relu")
-    assert spec["data"]["features"] == ["x1", "x2", "x1*x2"]
-    # The wide layer is a matrix, so only the other columns have units to point at.
-    expect(playground.page.locator("button.unit")).to_have_count(3 + 9 + 1)
-
-
-def test_a_unit_shows_its_weights_and_takes_an_edit(playground, server):
+def test_weights_units_layers_and_inputs_are_edited_by_hand(playground, server):
     def first_layer():
         return server.get(f"jobs/{playground.job_id}/weights")["layers"][0]
 
@@ -74,9 +62,21 @@ def test_a_unit_shows_its_weights_and_takes_an_edit(playground, server):
     playground.until("stage.frame?.weights[0].weight[5] === -4.5")
     before["weight"][2][1] = -4.5
     assert first_layer() == before
+    playground.page.keyboard.press("Escape")
+
+    playground.press("Remove a layer", "More units in layer 1", "x₁x₂")
+    playground.field("Activation of layer 2").select_option("relu")
+    playground.type("Units in layer 2", 512)
+    spec = playground.until_spec(lambda spec: "512" in str(spec["model"]["hidden"]))
+    first, second = spec["model"]["hidden"]
+    assert (first, second["units"], second["activation"]) == (9, 512, "relu")
+    assert spec["data"]["features"] == ["x1", "x2", "x1*x2"]
+    # The wide layer is a matrix, so only the other columns have units to point at.
+    expect(playground.page.locator("button.unit")).to_have_count(3 + 9 + 1)
 
 
-def test_a_live_change_keeps_the_run_and_is_marked_on_the_chart(playground):
+def test_a_live_change_is_marked_scrubbed_past_and_replayed(playground):
+    playground.type_folded("Epochs", 4)
     playground.press("Step", "Step", "Step")
     expect(playground.epoch).to_have_text("3")
     job_id = playground.job_id
@@ -89,6 +89,14 @@ def test_a_live_change_keeps_the_run_and_is_marked_on_the_chart(playground):
     ]
     playground.scrub(1)
     expect(playground.field("Learning rate")).to_have_value("0.003")
+
+    playground.read("stage.on('frame', () => (window.seen ??= []).push(stage.epoch))")
+    playground.press("Play")
+    playground.until_done(4)
+    seen = playground.page.evaluate("seen")
+    assert seen == sorted(seen)
+    assert (playground.job_id, seen[-1]) == (job_id, 4)
+    expect(playground.field("Learning rate")).to_have_value("0.05")
 
 
 def test_refusals_and_divergence_are_explained(playground, allowed_errors):

@@ -10,8 +10,14 @@ OVERFLOW = """() => {
 }"""
 
 
-def test_a_projector_shows_everything_accessibly_in_both_themes(page, check_accessibility):
+def test_a_first_start_on_a_projector_is_clear_in_both_themes(page, check_accessibility):
+    page.route("**/api/health", lambda route: route.fulfill(json={"compiling": True}))
     playground = Playground(page)
+    notice = page.get_by_text("compiling the engine")
+    expect(notice).to_be_visible()
+    page.unroute_all(behavior="wait")
+    expect(notice).to_be_hidden()
+
     playground.press("Step")
     playground.until_chart(lambda chart: chart["traces"])
     assert page.evaluate(OVERFLOW) == [0, 0]
@@ -88,12 +94,3 @@ def test_a_finger_draws_on_a_phone(new_page, check_accessibility):
     expect(playground.epoch).to_have_text("1")
     assert len(playground.read("stage.run.job.spec.data.x")) > 40
     check_accessibility(page)
-
-
-def test_the_page_says_when_the_engine_is_compiling(page):
-    page.route("**/api/health", lambda route: route.fulfill(json={"compiling": True}))
-    page.goto("./")
-    notice = page.get_by_text("compiling the engine")
-    expect(notice).to_be_visible()
-    page.unroute_all(behavior="wait")
-    expect(notice).to_be_hidden()

@@ -83,19 +83,6 @@ def test_stamps_eraser_undo_and_a_drawn_curve(page):
     assert float(playground.headline.inner_text()) < 0.1
 
 
-def test_play_from_a_past_epoch_replays_the_run(page):
-    playground = Playground(page)
-    playground.train(12)
-    job_id = playground.job_id
-    playground.scrub(2)
-    playground.read("stage.on('frame', () => (window.seen ??= []).push(stage.epoch))")
-    playground.press("Play")
-    playground.until_done(12)
-    seen = page.evaluate("seen")
-    assert seen == sorted(seen)
-    assert (playground.job_id, seen[-1]) == (job_id, 12)
-
-
 def test_trying_settings_leaves_only_what_was_kept(page, server):
     playground = Playground(page)
     tried = playground.job_id

@@ -28,6 +28,7 @@ function pageLink([href, title]) {
 }
 
 const links = PAGES.map(pageLink);
+const nav = h("nav", { class: "site-nav", "aria-label": "Pages" }, links);
 const logo = h("img", { src: "favicon.svg", alt: "", width: 24, height: 24 });
 const name = h("span", null, "Descent Lab");
 
@@ -35,10 +36,14 @@ document
   .querySelector(".site-header")
   ?.append(
     h("a", { class: "brand", href: "./", "aria-label": "Descent Lab" }, logo, name),
-    h("nav", { class: "site-nav", "aria-label": "Pages" }, links),
+    nav,
     button("Switch theme", toggleTheme, { icon: "theme", iconOnly: true, kind: "quiet" }),
   );
-links.find((link) => link.ariaCurrent)?.scrollIntoView({ block: "nearest", inline: "center" });
 document.body.append(toasts);
 mountHelp();
-session.then(({ login }) => login && links.at(-1)?.before(pageLink(["class.html", "Class"])));
+session.then(({ login }) => {
+  if (login) links.at(-1)?.before(pageLink(["class.html", "Class"]));
+  // On a phone the bar scrolls sideways.
+  const current = nav.querySelector("[aria-current]");
+  if (current instanceof HTMLElement) nav.scrollLeft = current.offsetLeft - nav.offsetWidth / 2;
+});

@@ -150,6 +150,7 @@ export class CostChart extends Chart {
         automargin: !compact,
         fixedrange: true,
         ...(log && !percent ? logAxis(data) : { type: "linear" }),
+        ...(data.length ? {} : { type: "linear", dtick: null, range: [0, 1] }),
       },
       ...marks(changes, cursor, last),
     };

@@ -77,9 +77,8 @@ export function targetRange(list) {
 export function paintPoints(context, axes, list, { classes, range: [low, high] }) {
   const slots = classSlots(classes ?? []);
   const shapes = slots.map(corners);
-  const crowded = list.length > 1200 ? 0.8 : 1;
-  const radius =
-    crowded * Math.max(1.1, Math.min(4.5, 0.9 + Math.min(axes.width, axes.height) / 170));
+  const room = list.length > 1200 ? 0.8 : list.length < 60 ? 1.35 : 1;
+  const radius = room * Math.max(1.1, Math.min(4.5, 0.9 + Math.min(axes.width, axes.height) / 170));
   const shades = ramp();
   /** @param {Point} point */
   const colourOf = ({ x, y }) => {
