@@ -19,8 +19,8 @@ def dense_twin(data, cost=None):
     """Makes the module that the engine's two tanh layers start as."""
 
     def make(width):
-        settings = {"model": {"hidden": [width] * 2}, "training": EXACT | {"cost": cost}}
-        start = descentlab.train(data=data, **settings, **{"training.epochs": 0}, **QUIET)
+        model, training = {"hidden": [width] * 2}, EXACT | {"cost": cost, "epochs": 0}
+        start = descentlab.train(data=data, model=model, training=training, **QUIET)
         layers = []
         for given in start.weights["layers"]:
             linear = nn.Linear(*given["weight"].shape[::-1], dtype=torch.float64)
@@ -144,6 +144,8 @@ def test_a_convolutional_network_learns_images_and_is_compared_with_its_linearis
     assert compared.cells[1]["train_mse"]["linearized"] < 1e-8
     assert compared.cells[1]["gap"] > 0
     assert np.mean(compared.predict(new, "linearized") == answers) > 0.7
+    assert list(swept.plot().data[-1].x) == [2, 8]
+    assert list(compared.plot().data[0].x) == [4, 16]
 
 
 def test_cells_are_the_same_in_other_processes_and_leave_the_callers_draws_alone():
@@ -161,6 +163,27 @@ def test_cells_are_the_same_in_other_processes_and_leave_the_callers_draws_alone
     assert here.model(trial=1, **QUIET).metrics == here.cells[1]["metrics"]
     assert torch.equal(torch.get_rng_state(), state)
     assert torch.get_num_threads() == threads
+
+
+def test_a_recurrent_module_takes_byte_sequences_and_is_saved_whatever_its_names(tmp_path):
+    class Reader(nn.Module):
+        def __init__(self, width):
+            super().__init__()
+            self.cells = nn.ModuleList([nn.LSTM(2, width, batch_first=True)])
+            self.history = nn.Linear(width, 1)
+
+        def forward(self, x):
+            assert 0 <= x.min() <= x.max() <= 1
+            return self.history(self.cells[0](x)[0][:, -1])
+
+    x = np.random.default_rng(0).integers(0, 256, (8, 3, 2), np.uint8)
+    settings = {"x": x, "y": x.mean(axis=(1, 2)), "network": Reader, "training": {"epochs": 2}}
+    compared = descentlab.ntk(widths=[4], trials=1, **settings, **HERE)
+    trained = descentlab.train(**settings, **QUIET)
+    again = descentlab.load(trained.save(tmp_path / "reader.safetensors"), network=Reader)
+
+    assert compared.cells[0]["train_mse"]["linearized"] < 1e-4
+    np.testing.assert_array_equal(again.predict(x), trained.predict(x))
 
 
 def test_frozen_and_unused_parameters_and_the_callers_module_stay_as_they_were():

@@ -60,7 +60,7 @@ class CustomNetwork:
         assert isinstance(spec, TrainSpec)
         assert encoding
         with drawing_from(torch.Generator().manual_seed(spec.seed)):
-            network = self._network(spec, len(encoding.input_names))
+            network: Any = self._network(spec, len(encoding.input_names))
         try:
             network.module.load_state_dict({k: torch.tensor(v) for k, v in saved.weights.items()})
         except RuntimeError as error:

@@ -38,7 +38,7 @@ class ModuleNetwork:
         return sum(parameter.numel() for parameter in self.trainable)
 
     def flat(self) -> Array:
-        return torch.cat([part.detach().ravel() for part in self.trainable]).double().numpy()
+        return np.concatenate([part.detach().ravel() for part in self.trainable], dtype=float)
 
     def weight_norm(self) -> float:
         return math.sqrt(sum(float(w.detach().double().square().sum()) for w in self.penalised))
@@ -55,10 +55,10 @@ class ModuleNetwork:
         outputs: torch.Tensor = self.module(self.tensor(x))
         return outputs.reshape(len(x), -1)
 
-    @torch.no_grad()
     def logits(self, x: Array) -> Array:
-        pieces = [self.forward(x[block]) for block in blocks(len(x), BLOCK_ROWS)]
-        return torch.cat(pieces).double().numpy()
+        with torch.no_grad():
+            pieces = [self.forward(x[block]).detach() for block in blocks(len(x), BLOCK_ROWS)]
+        return np.concatenate(pieces, dtype=float)
 
     def kernel(self, x: Array, x2: Array | None = None) -> Array:
         exact, outputs = self.copy(torch.float64), self.logits(x[:1]).size
@@ -72,17 +72,15 @@ class ModuleNetwork:
         exact, weights = self.copy(torch.float64), self.flat()
         return np.array([exact._jacobian(row[None]) @ weights for row in x])
 
-    @torch.enable_grad()
     def _jacobian(self, x: Array) -> Array:
         """(rows × outputs) × parameters, by plain backward passes, which every module allows."""
-        parameters = self.trainable
-        jacobian = torch.empty(
-            (len(x), self.logits(x[:1]).size, self.parameter_count), dtype=self._dtype
-        )
-        for row, gradients in zip(x, jacobian, strict=True):
-            for output, gradient in zip(self.forward(row[None])[0], gradients, strict=True):
-                parts = torch.autograd.grad(
-                    output, parameters, retain_graph=True, materialize_grads=True
-                )
-                torch.cat([part.ravel() for part in parts], out=gradient)
-        return jacobian.flatten(0, 1).numpy()
+        parameters, count = self.trainable, self.parameter_count
+        jacobian = np.empty((len(x), self.logits(x[:1]).size, count))
+        with torch.enable_grad():
+            for row, gradients in zip(x, torch.from_numpy(jacobian), strict=True):
+                for output, gradient in zip(self.forward(row[None])[0], gradients, strict=True):
+                    parts = torch.autograd.grad(
+                        output, parameters, retain_graph=True, materialize_grads=True
+                    )
+                    torch.cat([part.ravel() for part in parts], out=gradient)
+        return jacobian.reshape(-1, count)
