@@ -8,7 +8,7 @@ import { formatNumber } from "../lib/format.js";
 /** @param {number} value */
 const tick = (value) => formatNumber(value, 2).replace(/\.0+$|(\.\d*[1-9])0+$/, "$1");
 
-/** @param {string} name @param {Histogram} values @param {number[]} [window] wider than their range, to compare with others */
+/** @param {string} name @param {Histogram} values @param {number[]} [window] another than their own range, to compare with others */
 export function histogram(name, { range, shares, spread }, [low, high] = range) {
   const tallest = Math.max(...shares) || 1;
   const bars = shares.map((share) => h("i", { style: { height: `${(100 * share) / tallest}%` } }));

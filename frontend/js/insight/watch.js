@@ -4,6 +4,8 @@ import { api } from "../lib/api.js";
 import { showError } from "../lib/notices.js";
 import { oneAtATime, sleep } from "../lib/timing.js";
 
+const LONGEST_REST_MS = 1000;
+
 /** @typedef {import("../lib/api.js").Json} Json */
 /**
  * @typedef {object} Watching
@@ -39,7 +41,7 @@ export function watch(stage, path, show, { query, everyMs = 200, signal } = {}) 
     }
     // A view that is slow to make leaves most of the worker's time to the training.
     const took = performance.now() - started;
-    await sleep(Math.max(everyMs - took, run.active ? 2 * took : 0));
+    await sleep(Math.max(everyMs - took, run.active ? Math.min(2 * took, LONGEST_REST_MS) : 0));
   });
   stage.on("frame", refresh, signal);
   stage.on("pick", refresh, signal);

@@ -55,7 +55,7 @@ export const weights = (bench) =>
       };
     }),
     layout: {
-      xaxis: axis("Rank, largest first", { type: "log", dtick: 1 }),
+      xaxis: axis("Rank, largest first", { type: "log", dtick: 1, tickformat: "d" }),
       yaxis: axis("Size |w|", { type: "log", range: [-4.1, 1.2], dtick: 1, tickformat: "~g" }),
     },
   })).element;

@@ -118,11 +118,10 @@ export const spread = (bench, { reach }) =>
   sideBySide(bench, ({ stage, label }) => {
     const box = h("div", { class: "spreads" });
     watch(stage, "views/health", ({ layers: [{ z, a, saturated }] }) => {
-      const wide = Math.max(reach, ...z.range.map(Math.abs));
       fill(
         box,
         h("p", null, "Sums z: spread ", h("strong", null, formatNumber(z.spread, 2))),
-        histogram(`${label}: z`, z, [-wide, wide]),
+        histogram(`${label}: z`, z, [-reach, reach]),
         h("p", null, "Activations: ", h("strong", null, formatPercent(saturated, 0)), " saturated"),
         histogram(`${label}: activations`, a),
       );

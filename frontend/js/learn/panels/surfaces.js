@@ -65,6 +65,7 @@ export const ensemble = (bench) =>
         h("p", { class: "total" }, key(name, tone), h("strong", null, formatNumber(error)));
       fill(
         scores,
+        h("p", { class: "total muted" }, "Mean squared error on the test points"),
         score("The whole network", colour, mse.whole),
         thinned && score(`The average of ${count} thinned ones`, "text", mse.average),
         thinned && score("A typical thinned one", "line-strong", mse.members),
