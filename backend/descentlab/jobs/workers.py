@@ -48,13 +48,15 @@ class Workers:
     async def warm_up(self) -> None:
         """One worker compiles the kernels, if need be; the others then load them from disk."""
         try:
-            if not self.compiled.is_set():
+            if is_first_start := not self.compiled.is_set():
                 await persist(self.live.workers[0], _WARM_UP)
                 self.compiled.set()
             *live, errands = self._kept_warm
             await asyncio.gather(*(persist(worker, _WARM_UP) for worker in live))
             await asyncio.sleep(_SECONDS_FOR_THE_FIRST_PAGE)
             await persist(errands, _WARM_UP)
+            if is_first_start:  # or else the first kernel study would stand still for as long
+                await persist(self.errands.workers[-1], _WARM_UP, "float64")
         except Exception:
             log.exception("The engine could not be prepared ahead of the first job.")
             self.compiled.set()

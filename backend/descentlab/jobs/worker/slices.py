@@ -19,8 +19,8 @@ from descentlab.jobs.worker.held import Cursor, HeldJob, hold, release
 from descentlab.jobs.worker.looks import encoded_frame
 
 
-def warm_up(_: Context) -> None:
-    warmup.warm_up()
+def warm_up(_: Context, dtype: str = "float32") -> None:
+    warmup.warm_up(dtype)
     warmup.fingerprint()
 
 
