@@ -27,13 +27,14 @@ export function actions(stage, output, chart) {
   const refresh = async () => {
     const { job } = run;
     keep.disabled = !job?.scratch || !job.editable;
-    if (!job) return;
+    if (!job) return setText(state, "No run yet.");
     const name = job.name ? `“${job.name}”` : "This run";
     const kept = job.editable ? `${name} is kept on the Runs page.` : `${name} is shared with you.`;
     setText(state, job.scratch && job.editable ? "Scratch run: it expires unless kept." : kept);
     compare.href = await linkTo("ntk.html", { spec: reproducible(job.spec) });
   };
   for (const event of ["job", "reset"]) run.on(event, refresh);
+  refresh();
   const buttons = [keep, ...shareMenu(stage), ...exportMenu(stage, output, chart), compare];
   return [state, h("div", { class: "action-buttons" }, buttons)];
 }

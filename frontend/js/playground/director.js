@@ -2,7 +2,7 @@
 
 import { Unreachable } from "../lib/api.js";
 import { whenConnected } from "../lib/connection.js";
-import { Refusal, toast } from "../lib/notices.js";
+import { announce, dismiss, Refusal, toast } from "../lib/notices.js";
 import { sketchNeeds } from "../views/sketch.js";
 import { FIRST_SETUP, LIVE_SETTINGS, paceFor, setupAt, trainingAt } from "./setup.js";
 
@@ -75,11 +75,19 @@ export class Director {
         this.#adoptJob();
         if (!spec) this.#form.load(FIRST_SETUP);
       } catch (error) {
-        if (!(error instanceof Refusal) || !(job || spec)) throw error;
+        if (!(error instanceof Refusal)) throw error;
+        if (!job && !spec) return this.#explainEmptyPage(error);
         toast(`This link cannot be opened. ${error.explanation}`, "danger");
         if (!this.#run.job) this.open({});
       }
     });
+  }
+
+  /** With no run to look at, the reason stays up until there is one. @param {Refusal} refusal */
+  #explainEmptyPage({ explanation }) {
+    const text = `${explanation} Press Play to try again.`;
+    announce(text, "danger");
+    this.#run.on("job", () => dismiss(text));
   }
 
   /** @param {string} id @param {boolean} needed whether there is no spec to fall back on */

@@ -94,6 +94,7 @@ export function scoresPanel(stage, pins) {
       help: "Pin this run's curves, to compare later runs with.",
     },
   );
+  pin.disabled = true;
   run.on("history", () => {
     pin.disabled = !run.epoch;
   });

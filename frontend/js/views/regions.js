@@ -8,7 +8,13 @@ const CORNERS = [
 ];
 
 /**
- * @param {Float32Array} field row by row
+ * A confident network's lead jumps between neighbours, but its logit is nearly straight there.
+ * @param {number} lead
+ */
+const logit = (lead) => Math.atanh(0.998 * Math.max(-1, Math.min(1, lead)));
+
+/**
+ * @param {Float32Array} field from −1 to 1, row by row
  * @param {number} rows @param {number} columns
  * @returns {{area: Path2D, edge: Path2D}}
  */
@@ -50,7 +56,7 @@ function addCell(area, edge, x, y, values) {
     const [here, next] = [values[side % 4], values[(side + 1) % 4]];
     const [[x0, y0], [x1, y1]] = [CORNERS[side % 4], CORNERS[(side + 1) % 4]];
     if (here > 0 !== next > 0) {
-      const share = here / (here - next);
+      const share = logit(here) / (logit(here) - logit(next));
       const [crossX, crossY] = [x + x0 + share * (x1 - x0), y + y0 + share * (y1 - y0)];
       area.lineTo(crossX, crossY);
       if (here > 0) edge.moveTo(crossX, crossY);
