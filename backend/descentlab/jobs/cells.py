@@ -19,7 +19,7 @@ class CellWork:
     job_id: str
     person: str
     spec_json: bytes
-    indices: Sequence[int]  # the cells still to do, longest first
+    indices: Sequence[int]  # the cells still to do, in order
 
 
 class CellRunner(Protocol):

@@ -13,6 +13,7 @@ from descentlab.jobs.job import Job, Status
 from descentlab.jobs.people import Caller
 from descentlab.jobs.services import Services
 from descentlab.jobs.store import cells, jobs
+from descentlab.spec.ntk import NtkSpec
 
 _ESTIMATE = Deferred("descentlab.jobs.worker.studies:estimate")
 _SUMMARISE = Deferred("descentlab.jobs.worker.studies:summarise")
@@ -46,6 +47,13 @@ class StudyDriver(Driver):
             self._summary = summary
         return summary
 
+    def _order(self, estimates: list[float]) -> list[int]:
+        """The cells that a page draws, then the longest first, so that cores finish together."""
+        spec = self.job.spec if self.job.kind == "ntk" else None
+        pictured = spec.pictured_cells if isinstance(spec, NtkSpec) else []
+        longest_first = sorted(range(len(estimates)), key=lambda index: -estimates[index])
+        return list(dict.fromkeys([*pictured, *longest_first]))
+
     async def _work(self) -> None:
         job, services = self.job, self.services
         if not job.status.is_active:
@@ -53,8 +61,7 @@ class StudyDriver(Driver):
         await services.workers.compiled.wait()
         estimates: list[float] = await services.workers.errand(job.person, _ESTIMATE, job.id)
         finished = await services.db.read(cells.finished, job.id)
-        remaining = [index for index in range(job.length) if index not in finished]
-        remaining.sort(key=lambda index: -estimates[index])
+        remaining = [index for index in self._order(estimates) if index not in finished]
         expected = sum(estimates[index] for index in remaining)
         began, achieved = time.monotonic(), 0.0
 
