@@ -1,4 +1,4 @@
-"""Reading and storing a 50 MB CSV of several shapes, each in a fresh process.
+"""Reading and storing a 50 MB CSV of several shapes, each in a fresh process, and uploading one.
 
 Usage: python -m benchmarks.tables
 """
@@ -6,13 +6,17 @@ Usage: python -m benchmarks.tables
 import resource
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from itertools import count
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from itertools import count, pairwise
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+import httpx
+from websockets.sync.client import connect
+
+from benchmarks.serving import running_server
 from descentlab.data.tables.shelf import Shelf
 from descentlab.spec.stored import Reading
 
@@ -73,6 +77,32 @@ def add(shelf: Shelf, draft: Path) -> str:
     return f"{upload.rows:,} × {upload.column_count:,} | {wall:.1f} | {cpu:.1f} | {peak:.0f}"
 
 
+def upload_beside_a_live_run(path: Path) -> str:
+    live = {"pace": 60, "training": {"epochs": 1_000_000}}
+    with (
+        running_server() as served,
+        httpx.Client(base_url=f"{served.url}api/", timeout=300, trust_env=False) as http,
+        ThreadPoolExecutor(1) as sender,
+        path.open("rb") as file,
+    ):
+        job = http.post("jobs", json=live).json()["id"]
+        with connect(f"ws{served.url[4:]}api/jobs/{job}/stream", proxy=None) as stream:
+
+            def next_frame() -> float:
+                while isinstance(stream.recv(), str):
+                    pass
+                return time.perf_counter()
+
+            # The first frames wait for the workers to start.
+            arrivals = [next_frame() for _ in range(120)][-1:]
+            upload = sender.submit(http.post, "datasets", files={"file": file})
+            while not upload.done():
+                arrivals.append(next_frame())
+        upload.result().raise_for_status()
+    longest = max(after - before for before, after in pairwise(arrivals))
+    return f"{arrivals[-1] - arrivals[0]:.1f} | {1000 * longest:.0f}"
+
+
 def main() -> None:
     print("| File | Rows × columns | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|---|")
     for shape in SHAPES:
@@ -81,6 +111,10 @@ def main() -> None:
             with ProcessPoolExecutor(1, get_context("spawn")) as worker:
                 figures = worker.submit(add, shelf, draft).result()
         print(f"| {shape.__name__.replace('_', ' ')} | {figures} |", flush=True)
+    print("\n| Upload beside a live run | Seconds | Longest ms between its frames |\n|---|---|---|")
+    with TemporaryDirectory() as folder:
+        write_csv(path := Path(folder, "table.csv"), measurements)
+        print(f"| measurements | {upload_beside_a_live_run(path)} |")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def lines_of(text: bytes) -> io.TextIOWrapper:
 def _rows(text: bytes, separator: Separator) -> Iterator[tuple[int, list[str]]]:
     lines: Iterator[str] = lines_of(text)
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        lines = (line.replace("\t", " ").replace("\xa0", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     again, passed = lines_of(text), 0
     line = 1
@@ -81,7 +81,9 @@ def _find_separator(text: bytes, skipped: int) -> Separator:
         return " " if spaced > agreement else best if agreement else ","
     # Columns that are lined up with spaces may have a tab or a decimal comma in every row.
     row = rows[len(rows) // 2]
-    if spaced < agreement or not any(map(_holds_several_numbers, row)):
+    # Beside a tab, a few uneven rows are to be refused, not to turn the others into text.
+    enough = 0.8 * agreement if best == "\t" else agreement
+    if spaced < enough or not any(map(_holds_several_numbers, row)):
         return best
     spaced_row = spaced_rows[len(spaced_rows) // 2]
     if any(best in cell and not is_number(cell) for cell in spaced_row):
