@@ -30,6 +30,7 @@ export function resultCards(run) {
   const confusion = new ConfusionMatrix();
   const mistakes = h("div", { class: "mistakes" });
   const [about, weightsCaption, mistakesCaption] = [caption(), caption(), caption()];
+  for (const text of [weightsCaption, mistakesCaption]) setText(text, "Waiting for the run…");
   const waiting = h("p", { class: "card empty" }, "Press Train to start.");
   const cards = h(
     "div",
