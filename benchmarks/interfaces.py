@@ -1,17 +1,20 @@
 """What Python and the command add to a job, against the bare engine with its evaluation."""
 
+import io
 import json
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import descentlab
+from descentlab.cli import build
 from descentlab.data.folder import FolderLibrary
 from descentlab.data.library import Library
 from descentlab.experiments.resolve import Setup, resolve
@@ -32,10 +35,10 @@ JOBS: dict[str, dict[str, Any]] = {
         "model": {"hidden": [100]},
         "training": {"epochs": 20},
     },
-    "Auto MPG, 9-1300-1300-1, 100 epochs": {
+    "Auto MPG, 9-1300-1300-1, 50 epochs": {
         "data": {"source": "auto_mpg"},
         "model": {"hidden": [1300, 1300], "activation": "relu", "init": "uniform"},
-        "training": {"epochs": 100, "batch_size": "full", "learning_rate": 0.001},
+        "training": {"epochs": 50, "batch_size": "full", "learning_rate": 0.001},
     },
 }
 NO_WORK = {"training": {"epochs": 0}}
@@ -50,15 +53,21 @@ def bare(setup: Setup) -> None:
             trainer.score(part)
 
 
-def command(*arguments: str | Path) -> None:
+def command(*arguments: str) -> None:
     subprocess.run(
         [sys.executable, "-m", "descentlab", *arguments], check=True, capture_output=True
     )
 
 
-def run_command(spec: dict[str, Any], folder: Path) -> None:
+def run_arguments(spec: dict[str, Any], folder: Path) -> list[str]:
     (folder / "spec.json").write_text(json.dumps(spec))
-    command("run", folder / "spec.json", "--out", folder / "result.safetensors")
+    return ["run", str(folder / "spec.json"), "--out", str(folder / "result.safetensors")]
+
+
+def warm_command(arguments: list[str]) -> None:
+    """All that the command does once it has started: options, progress bar, job and file."""
+    with redirect_stderr(io.StringIO()):
+        build()(arguments, standalone_mode=False)
 
 
 def medians(*works: Callable[[], object], rounds: int = ROUNDS) -> list[float]:
@@ -79,21 +88,20 @@ def against(seconds: float, engine: float) -> str:
 
 
 def jobs(folder: Path, library: Library) -> None:
-    print("| Job | Bare engine | Python adds | The command adds, past its start-up |")
+    print("| Job | Bare engine | Python adds | The warm command adds |")
     print("|---|---|---|---|")
     for name, spec in JOBS.items():
-        engine, python, whole, start_up = medians(
+        engine, python, warm = medians(
             partial(bare, resolve(TrainSpec.parse(spec), library)),
             partial(descentlab.run, spec),
-            partial(run_command, spec, folder),
-            partial(run_command, NO_WORK, folder),
+            partial(warm_command, run_arguments(spec, folder)),
         )
-        cells = f"{against(python, engine)} | {against(whole - start_up, engine)}"
+        cells = f"{against(python, engine)} | {against(warm, engine)}"
         print(f"| {name} | {1000 * engine:,.0f} ms | {cells} |", flush=True)
 
 
 def start_up(folder: Path) -> None:
-    times = medians(partial(command, "--help"), partial(run_command, NO_WORK, folder))
+    times = medians(partial(command, "--help"), partial(command, *run_arguments(NO_WORK, folder)))
     print(f"\n| Start-up | Seconds | Under {ALLOWED_START_UP} s |\n|---|---|---|")
     for name, seconds in zip(("`--help`", "`run`, a job of no epochs"), times, strict=True):
         print(

@@ -114,6 +114,19 @@ def test_the_script_runs_on_a_csv_file_with_only_numpy(tmp_path):
     assert list(map(float, printed.split())) == pytest.approx(result.predict(TABLE), rel=1e-5)
 
 
+def test_the_script_reads_units_gap_markers_and_spellings_as_predict_does(tmp_path):
+    rows = [
+        {"cost": f"${n % 13}.5", "depth": n % 11 + 0.5 if n % 9 else -999, "pet": pet, "y": n / 7}
+        for n, pet in enumerate(["cat", "dog", "Cat", "dog"] * 15)
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "rows.csv", index=False)
+    result = descentlab.train(tmp_path / "rows.csv", "y", epochs=5)
+    expected = result.predict(tmp_path / "rows.csv")
+    assert result.predict([{**rows[0], "depth": None}]) == pytest.approx(expected[:1])
+    assert result.predict(rows) == pytest.approx(expected)
+    assert script_of(result)["predict"](rows) == pytest.approx(expected, abs=1e-5)
+
+
 def test_weights_open_without_descent_lab_and_name_their_origin(tmp_path):
     result = descentlab.train(X, X[:, 0], hidden=[3], standardize=False, seed=7, epochs=3)
     with safe_open(result.save(tmp_path / "model.safetensors"), "numpy") as file:

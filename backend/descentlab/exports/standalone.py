@@ -11,6 +11,7 @@ import math
 import sys
 import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -133,16 +134,33 @@ def _by_name(rows: Any) -> dict[str, Any]:
 def _encoded(cells: Any, column: Mapping[str, Any]) -> Array:
     if column["categories"] is None:
         if not (isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf"):
-            cells = [np.nan if _is_gap(cell, "number") else float(cell) for cell in cells]
-        return np.asarray(cells, np.float64)[:, None]
+            cells = [_number(cell, column["unit"] or "") for cell in cells]
+        numbers = np.asarray(cells, np.float64)[:, None]
+        return np.where(numbers == column["gap_number"], np.nan, numbers)
     words = [_spelling(category) for category in column["categories"]]
+    loose_words = [_loosely(word) for word in words]
     one_hot = np.full((len(cells), len(words)), np.nan)
-    for row, cell in enumerate(cells):
-        if (word := _spelling(cell)) in words:
+    for row, word in enumerate(map(_spelling, cells)):
+        if word in words:
             one_hot[row] = [word == known for known in words]
-        elif not _is_gap(cell, "category"):
-            raise ValueError(f"{column['name']!r} has no category {word!r}. It has {words[:20]}.")
+        elif not _is_gap(word, "category"):
+            one_hot[row] = [_loosely(word) == known for known in loose_words]
+            if one_hot[row].sum() != 1:
+                raise ValueError(f"{column['name']!r} has no category {word!r}, only {words[:20]}.")
     return one_hot
+
+
+def _number(cell: Any, unit: str) -> float:
+    if _is_gap(cell, "number"):
+        return math.nan
+    return float(cell.replace(unit, "") if isinstance(cell, str) else cell)
+
+
+def _loosely(word: str) -> str:
+    """Equal for 'Male' and 'male', and for 7, 7.0 and 007."""
+    with suppress(ValueError):
+        word = _spelling(float(word))
+    return unicodedata.normalize("NFKC", word).casefold().rstrip(".")
 
 
 def _is_gap(cell: Any, kind: str) -> bool:
