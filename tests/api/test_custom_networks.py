@@ -12,6 +12,12 @@ nn = torch.nn
 QUIET = {"progress": False}
 HERE = {"workers": 1, **QUIET}
 BLOBS = {"source": "blobs", "samples": 24, "classes": 3}
+# With three inputs, a comparison has no surface to work out.
+CLOUD = {
+    "source": "points",
+    "x": np.random.default_rng(0).normal(size=(18, 3)).tolist(),
+    "y": list("abc") * 6,
+}
 EXACT = {"dtype": "float64", "batch_size": "full", "epochs": 15}
 
 
@@ -106,11 +112,11 @@ def test_batches_cover_each_row_once_and_a_short_one_is_averaged_over_its_own_si
 
 def test_a_dense_modules_sweep_and_comparison_equal_the_engines(monkeypatch):
     monkeypatch.setattr("descentlab.api.custom.network.JACOBIAN_NUMBERS", 1000)
-    shared = {"data": BLOBS, "training": EXACT, "trials": 1, **HERE}
+    shared = {"data": CLOUD, "training": EXACT, "trials": 1, **HERE}
     swept = {"axes": {"width": [3, 6]}, "kernel_predictors": ["min_norm"], "ridge": 0.1, **shared}
     compared = {"widths": [3, 6], "ridge": 0.1, **shared}
     standard = {"parameterization": "standard", "activation": "tanh"}
-    twin = dense_twin(BLOBS)
+    twin = dense_twin(CLOUD)
 
     engine, custom = descentlab.sweep(**swept), descentlab.sweep(network=twin, **swept)
     assert custom.verdict["text"] == engine.verdict["text"]
@@ -128,7 +134,7 @@ def test_a_dense_modules_sweep_and_comparison_equal_the_engines(monkeypatch):
             assert theirs[name] == pytest.approx(ours[name])
     assert not custom.theory["covered"]
     with pytest.raises(Refusal, match="only for dense networks"):
-        custom.predict([[0, 0]], "infinite")
+        custom.predict([[0, 0, 0]], "infinite")
 
 
 def test_a_convolutional_network_learns_images_and_is_compared_with_its_linearisation():
@@ -187,10 +193,10 @@ def test_a_recurrent_module_takes_byte_sequences_and_is_saved_whatever_its_names
 
 
 def test_frozen_and_unused_parameters_and_the_callers_module_stay_as_they_were():
-    module = nn.Sequential(nn.Linear(2, 6).requires_grad_(False), nn.Tanh(), nn.Linear(6, 3))
+    module = nn.Sequential(nn.Linear(3, 6).requires_grad_(False), nn.Tanh(), nn.Linear(6, 3))
     module.unused = nn.Parameter(torch.ones(2))
     before = {name: part.clone() for name, part in module.state_dict().items()}
-    settings = {"network": lambda _: module, "data": BLOBS, "training": EXACT}
+    settings = {"network": lambda _: module, "data": CLOUD, "training": EXACT}
     cell = descentlab.ntk(widths=[6], trials=1, **settings, **HERE).cells[0]
 
     # What is left to train is linear.

@@ -27,7 +27,7 @@ def open_setup(page, spec):
         ".linkTo('ntk.html', {spec}))",
         spec,
     )
-    expect(page.get_by_label("Example")).to_have_value("-1")
+    expect(page.get_by_label("Preset")).to_have_value("-1")
 
 
 def finished_job(page, server, fits=3):
@@ -36,6 +36,8 @@ def finished_job(page, server, fits=3):
     job = server.wait(re.search(r"job=(\w[\w-]*)", page.url)[1])
     expect(page.get_by_text(f"{job['cells']} of {job['cells']} trained")).to_be_visible()
     expect(page.locator("figure.fitted")).to_have_count(fits)
+    narrowest = f"Width {min(job['spec']['widths'])}"
+    expect(page.get_by_role("region", name="spectrum")).to_contain_text(narrowest)
     return job["id"]
 
 
@@ -58,7 +60,7 @@ def distance(page, one, other):
     return np.abs(first - second).mean()
 
 
-def test_the_first_example_shows_three_fits_and_the_jobs_own_figures(
+def test_the_first_preset_shows_three_fits_and_the_jobs_own_figures(
     new_page, server, check_accessibility
 ):
     page = new_page()
@@ -78,7 +80,8 @@ def test_the_first_example_shows_three_fits_and_the_jobs_own_figures(
     ).to_be_visible()
     assert traces(page, "Gap and drift")[2]["y"] == result["means"]["gap"]
     assert traces(page, "spectrum")[0]["y"] == picture["eigenvalues"]
-    assert traces(page, "How fast")[1]["y"] == [row[0] for row in picture["network_learnt"][1:]]
+    learnt = [row[0] for row in picture["network_learnt"][1:]]
+    wait_until(lambda: traces(page, "How fast")[1]["y"] == learnt)
     expect(page.get_by_role("img", name="The kernel matrix")).to_have_count(4)
     network_row = page.get_by_role("row", name="Network").get_by_role("cell").last
     assert float(network_row.inner_text()) == pytest.approx(
@@ -144,9 +147,9 @@ def test_an_uploaded_table_of_classes_is_compared(new_page, server, check_access
         expect(page.get_by_text("<i>middle</i>")).to_be_visible()
     else:
         picture = server.get(f"jobs/{job}/comparison", width=4)
-        dots = traces(page, "Network against linearisation")[1]
-        assert dots["y"] == np.ravel(picture["network"][-1]).tolist()
-        assert dots["x"] == np.ravel(picture["linearized"][-1]).tolist()
+        y, x = (np.ravel(picture[name][-1]).tolist() for name in ("network", "linearized"))
+        wait_until(lambda: traces(page, "Network against linearisation")[1]["y"] == y)
+        assert traces(page, "Network against linearisation")[1]["x"] == x
         check_accessibility(page)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 

@@ -35,7 +35,7 @@ export function comparisonSpec(spec) {
 }
 
 /** @param {import("../lib/form.js").SpecForm} form @param {Json[]} presets @param {(spec: Json) => unknown} choose */
-function examples(form, presets, choose) {
+function presetMenu(form, presets, choose) {
   const select = h(
     "select",
     { id: uniqueId(), onchange: () => attempt(() => choose(presets[Number(select.value)].spec)) },
@@ -43,7 +43,7 @@ function examples(form, presets, choose) {
     presets.map(({ title }, index) => h("option", { value: index }, title)),
   );
   const about = h("p", { class: "small muted" });
-  const label = h("label", { for: select.id }, "Example");
+  const label = h("label", { for: select.id }, "Preset");
   const element = h("div", { class: "field" }, label, select, about);
   form.bind("preset", element, () => {
     const shown = JSON.stringify(form.spec);
@@ -63,7 +63,7 @@ export function setupPanel(form, presets, choose) {
   const hiddenHelp =
     "A number for each hidden layer. Only their ratios count: each width scales them.";
   return [
-    examples(form, presets, choose),
+    presetMenu(form, presets, choose),
     h("h2", null, "Data"),
     new DataPicker(form).element,
     h("h2", null, "Networks"),
