@@ -43,8 +43,8 @@ def departures(model: Model | None, training: Training) -> list[str]:
         ),
         (
             training.optimizer != "sgd",
-            f"The network uses {training.optimizer.title()}, while its linearisation takes plain steps "
-            "at half of n/λmax.",
+            f"The network uses {training.optimizer.title()}, while its linearisation takes "
+            "plain steps at half of n/λmax.",
         ),
         (
             training.batch_size != "full",
