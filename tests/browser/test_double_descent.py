@@ -61,7 +61,7 @@ def test_a_trained_sweep_opens_any_width_at_any_epoch(page, server, small, check
         expect_line(page, "Weight norm", curve["weight_norm"]["median"])
         expect_line(page, "Bias and variance", curve["variance"])
 
-    click_point(page, "Test error", "4", 5)
+    click_point(page, "Test error", 1, 5)  # the second column
     expect(page.locator(".model-state")).to_contain_text("after 5 epochs")
     model = page.get_by_role("region", name="Opened model")
     model.get_by_label("Trial").select_option("3")
