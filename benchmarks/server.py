@@ -28,6 +28,7 @@ from descentlab.spec.train import TrainSpec
 Json = dict[str, Any]
 
 LIVE_RUNS, LIVE_SECONDS = 30, 5
+STORED_JOBS = (300, 3000)
 ENDLESS = 1_000_000
 LONG_SWEEP = {
     "kind": "sweep",
@@ -184,7 +185,7 @@ async def scrub(lab: Lab) -> None:
 
 
 async def store(lab: Lab) -> None:
-    for count in (300, 3000):
+    for count in STORED_JOBS:
         for _ in range(count - json.loads(await lab.get("jobs"))["total"]):
             await lab.finish(playground(1))
         listing = median([await milliseconds(lab.get("jobs")) for _ in range(20)])
