@@ -20,7 +20,7 @@ SMALL = {
     "kind": "sweep",
     "data": {"source": "points", "x": X, "y": [abs(x) for (x,) in X], "task": "regression"},
     "training": {"epochs": 60},
-    "axes": {"width": [8, 2, 4], "data.label_noise": [0, 0.2]},
+    "axes": {"width": [8, 2, 4, 6], "data.label_noise": [0, 0.2]},
     "trials": 3,
     "kernel_predictors": ["linearized"],
 }
@@ -66,10 +66,15 @@ def test_a_trained_sweep_opens_any_width_at_any_epoch(page, server, small, check
     model = page.get_by_role("region", name="Opened model")
     model.get_by_label("Trial").select_option("3")
     model.get_by_label("Label noise").select_option("20%")
-    (curve,) = server.get(f"jobs/{small}/curves", offset=17)["curves"]
+    (curve,) = server.get(f"jobs/{small}/curves", offset=21)["curves"]
     assert (curve["at"], curve["trial"]) == ({"width": 4, "data.label_noise": 0.2}, 2)
     expect_scores(page, {name: scores[5] for name, scores in curve["history"].items()})
     check_accessibility(page)
+
+    press(page, "Epoch")
+    over_epochs = server.get(f"jobs/{small}/summaries", along="epochs", step=2)
+    expect_line(page, "Train and test error", over_epochs["summaries"][0]["test"]["median"])
+    expect(page.locator(".verdict")).to_contain_text(["of 4 curves"])
 
 
 def test_numbers_and_figures_can_be_saved(page, server, small):
@@ -82,7 +87,7 @@ def test_numbers_and_figures_can_be_saved(page, server, small):
     press(page, "Export")
     rows = list(csv.DictReader(saved(page, "Scores .csv").decode("utf-8-sig").splitlines()))
     assert [float(row["test_mse"]) for row in rows] == [c["metrics"]["test_mse"] for c in cells]
-    assert len(saved(page, "Curves .csv").splitlines()) == 1 + 18 * 61
+    assert len(saved(page, "Curves .csv").splitlines()) == 1 + 24 * 61
     assert json.loads(saved(page, "Result .json"))["cells"] == cells
 
 

@@ -23,10 +23,10 @@ const KEY =
 function figure(result, data) {
   const [low, high] = extent(positive(data.flatMap(({ y }) => y))).map(Math.log10);
   const shapes = pens(result, {}).flatMap((pen) => pen.threshold(""));
-  const xaxis = { ...horizontalAxis(result, {}), dtick: 1 };
+  const xaxis = horizontalAxis(result, {}, true);
   const showlegend = result.summaries.length <= MOST_BANDS;
   const legend = { tracegroupgap: 0 };
-  return { data, layout: { xaxis, yaxis: logTicks(low, high, 2.2), shapes, showlegend, legend } };
+  return { data, layout: { xaxis, yaxis: logTicks(low, high, true), shapes, showlegend, legend } };
 }
 
 /** @param {Json} result */

@@ -10,6 +10,7 @@ import { isCategorical, MOST_BANDS, MOST_CURVES, pens } from "./pen.js";
 /** @typedef {import("./pen.js").Values} Values */
 /** @typedef {import("./pen.js").View} View */
 
+const PHONE_WIDTH = 600;
 /** @type {Json} */
 const PREDICTORS = {
   linearized: { name: "Linearised, test", dash: "dashdot" },
@@ -27,23 +28,24 @@ export const extent = (values) => [
   values.reduce((a, b) => Math.max(a, b), -Infinity),
 ];
 
-/** @param {Json} result @param {View} view */
-export function horizontalAxis(result, view) {
+/** @param {Json} result @param {View} view @param {boolean} [narrow] */
+export function horizontalAxis(result, view, narrow = innerWidth < PHONE_WIDTH) {
   const title = { text: plotText(axisTitle(view.parameters ? "parameters" : result.along)) };
   if (isCategorical(result, view)) return { title, type: "category" };
   const xs = pens(result, view).flatMap((pen) => pen.x);
   if (view.logX === false || !positive(xs).length) return { title };
   const [low, high] = extent(positive(xs)).map(Math.log10);
   const margin = 0.03 * (high - low) || 0.3;
-  return { title, ...logTicks(low, high), range: [low - margin, high + margin] };
+  return { title, ...logTicks(low, high, narrow), range: [low - margin, high + margin] };
 }
 
 /**
  * A logarithmic axis labelled in plain numbers.
  * @param {number} low @param {number} high its ends' logarithms
- * @param {number} [roomy] how many decades have room for labels at 2 and 5 too
+ * @param {boolean} [short] whether it has little room for labels at 2 and 5
  */
-export function logTicks(low, high, roomy = 3.4) {
+export function logTicks(low, high, short = false) {
+  const roomy = short ? 2.2 : 3.4;
   const dtick = high - low > roomy ? Math.ceil((high - low) / 7) : high - low > 0.7 ? "D2" : null;
   const tickformat = low < -4.5 || high > 6 ? ".0e" : ",~r";
   return { type: "log", dtick, tickformat, minorloglabels: "complete", hoverformat: ",~r" };

@@ -126,7 +126,7 @@ export class Pen {
       font,
       textposition: "end",
       textangle: 0,
-      xanchor: at > 0.65 * this.x.length ? "right" : "left",
+      xanchor: at > this.x.length / 2 ? "right" : "left",
       yanchor: "top",
     };
     const line = { color, width: 1, dash: "dot" };

@@ -8,6 +8,7 @@ from descentlab.experiments.study import Cell, Json
 from descentlab.experiments.sweep.plan import workloads
 from descentlab.experiments.sweep.study import SweepStudy
 from descentlab.experiments.sweep.summary import curves
+from descentlab.experiments.sweep.verdict import overall
 from descentlab.spec.sweep import SweepSpec
 
 
@@ -32,7 +33,8 @@ def forecast(library: Library, spec_json: bytes, cores: int) -> Json:
 
 
 def summaries(_: Library, spec: SweepSpec, cells: Sequence[Cell], wanted: slice) -> Json:
-    return curves(spec, cells, wanted)
+    page = curves(spec, cells, wanted)
+    return {**page, "verdict": overall(page["summaries"]) if page["summaries"] else None}
 
 
 def cell_spec(library: Library, spec: SweepSpec, index: int, epoch: int | None) -> bytes:
