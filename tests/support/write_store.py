@@ -31,7 +31,12 @@ def fill(server):
         ),
         "sweep": server.finish(SWEEP),
         "ntk": server.finish(
-            {"kind": "ntk", "widths": [4, 8], "trials": 1, "data": {"source": "auto_mpg", "train_size": 20}}
+            {
+                "kind": "ntk",
+                "widths": [4, 8],
+                "trials": 1,
+                "data": {"source": "auto_mpg", "train_size": 20},
+            }
         ),
         "paused": server.submit(small(start_paused=True)),
         "scratch": server.finish(small(scratch=True)),
