@@ -70,7 +70,7 @@ class Run:
     def status(self) -> Literal["running", "done", "diverged"]:
         if self._diverged_at != NEVER:
             return "diverged"
-        return "done" if self._latest.epoch >= self._last_epoch() else "running"
+        return "done" if self._latest.epoch >= self._end else "running"
 
     @property
     def learning_rate(self) -> float:
@@ -105,23 +105,31 @@ class Run:
         """
         deadline = math.inf if seconds is None else time.perf_counter() + seconds
         goal = self.spec.training.epochs if until is None else until
-        trainer, scored = self.trainer, []
-        earliest = self.open_epoch
-        while self._diverged_at == NEVER and self._latest.epoch < min(goal, self._last_epoch()):
-            wanted = self._next_wanted(score_at)
-            stop = max(self._next_stop(min(wanted, goal)), earliest)
-            trainer.descend(stop, deadline)
-            if trainer.epoch < stop:
+        trainer, earliest = self.trainer, self.open_epoch
+        # Flat lists: a container kept for each epoch would set off the garbage collector.
+        epochs: list[int] = []
+        scores: list[float] = []
+        while self._diverged_at == NEVER and (latest := self._latest.epoch) < self._end:
+            if latest >= goal:
                 break
-            if self._score() and (stop == wanted or stop == self._last_epoch()):
-                scored.append(self._latest)
-            if stop in self._change_epochs and self._diverged_at == NEVER:
+            wanted = stop = latest + 1
+            if score_at is not None:
+                wanted = self._next_wanted(score_at)
+                stop = self._next_stop(min(wanted, goal))
+            if stop < earliest:
+                stop = earliest
+            trainer.descend(stop, deadline)
+            if trainer.epoch < stop or not self._score():
+                break
+            if stop == wanted or stop == self._end:
+                epochs.append(stop)
+                scores += self._latest.scores
+            if stop in self._change_epochs:
                 self._apply_changes()
             if time.perf_counter() >= deadline:
                 break
-        table = np.array([row.scores for row in scored]).reshape(len(scored), len(self.columns))
-        epochs = np.array([row.epoch for row in scored], np.int64)
-        return History(epochs, dict(zip(self.columns, table.T.copy(), strict=True)))
+        table = np.array(scores).reshape(len(epochs), len(self.columns)).T.copy()
+        return History(np.array(epochs, np.int64), dict(zip(self.columns, table, strict=True)))
 
     def seek(self, epoch: int, seconds: float | None = None) -> None:
         """Replay up to `epoch`, without scoring the epochs on the way."""
@@ -136,17 +144,14 @@ class Run:
         self.setup = resolve_with(spec, self.setup.data)
         self._adopt_spec()
 
-    def _last_epoch(self) -> int:
-        training = self.spec.training
-        if training.patience is None:
-            return training.epochs
-        return min(training.epochs, max(self._best.epoch, 0) + training.patience)
+    def _set_end(self) -> None:
+        """The last epoch, as things stand: early stopping moves it with each new best."""
+        epochs, patience = self.spec.training.epochs, self.spec.training.patience
+        self._end = min(epochs, max(self._best.epoch, 0) + patience) if patience else epochs
 
-    def _next_wanted(self, score_at: Sequence[int] | None) -> int:
-        if score_at is None:
-            return self._latest.epoch + 1
+    def _next_wanted(self, score_at: Sequence[int]) -> int:
         place = bisect_right(score_at, self._latest.epoch)
-        return int(score_at[place]) if place < len(score_at) else self._last_epoch()
+        return int(score_at[place]) if place < len(score_at) else self._end
 
     def _next_stop(self, wanted: int) -> int:
         """Training also halts to score the start, for early stopping, and for each change."""
@@ -154,7 +159,7 @@ class Run:
         if wanted == latest + 1 or latest == NEVER or self.spec.training.patience:
             return latest + 1
         changes = (epoch for epoch in self._change_epochs if epoch > latest)
-        return min(wanted, self._last_epoch(), *changes)
+        return min(wanted, self._end, *changes)
 
     def _score(self) -> bool:
         """Score the epoch just completed. False if the run has diverged."""
@@ -168,10 +173,11 @@ class Run:
             self._diverged_at = trainer.epoch
             return False
         self._latest = Scored(trainer.epoch, scores)
-        if self.spec.training.patience:
+        if self._training.patience:
             watched = self.columns.index("validation_cost")
             if self._best.epoch == NEVER or scores[watched] < self._best.scores[watched]:
                 self._best, self._best_network = self._latest, trainer.settled.copy()
+                self._set_end()
         return True
 
     def _measure_rate_unit(self) -> float:
@@ -193,6 +199,7 @@ class Run:
         self._change_epochs = {change.epoch for change in self.spec.changes}
         self._training = self.spec.training
         self._applied = 0
+        self._set_end()
         self._apply_changes()
 
     def _apply_changes(self) -> None:
