@@ -115,7 +115,13 @@ export function gallery(stage, signal) {
     if (!job || !points) return;
     describe();
     const setup = JSON.stringify(sharedSetup(job));
-    if (setup === started) return;
+    if (setup === started) {
+      const { pace } = job.spec;
+      for (const run of runs.filter((other) => other.job && other.job.spec.pace !== pace)) {
+        attempt(() => run.patch({ pace }));
+      }
+      return;
+    }
     started = setup;
     // Nine runs on data too large to draw are much work, so they wait to be asked for.
     attempt(() => start(!points.bounds));

@@ -17,6 +17,8 @@ export class Bench {
   #playing = false;
   /** @type {Json[]} */
   #specs = [];
+  /** @type {Promise<unknown> | null} */
+  #loaded = null;
 
   /** @param {string[]} labels one for each run */
   constructor(labels) {
@@ -70,11 +72,14 @@ export class Bench {
     for (const unused of isStudy ? this.runs : [this.study]) unused.close();
     const extra = { scratch: true, start_paused: !isStudy && !this.#playing };
     const followers = isStudy ? [this.study] : this.runs;
-    await Promise.all(followers.map((each, at) => each.start({ ...specs[at], ...extra })));
+    const starts = followers.map((each, at) => each.start({ ...specs[at], ...extra }));
+    this.#loaded = Promise.allSettled(starts);
+    await Promise.all(starts);
   }
 
   async play() {
     this.#playing = true;
+    await this.#loaded;
     this.rewind(null);
     const paused = this.runs.filter(({ job }) => job?.status === "paused");
     await (paused.length ? Promise.all(paused.map((run) => run.resume())) : this.load());

@@ -21,7 +21,6 @@ export function transport(bench) {
   const refresh = () => {
     const label = bench.active ? "Pause" : bench.finished ? "Run again" : "Run";
     if (toggle.textContent !== label) fill(toggle, icon(bench.active ? "pause" : "play"), label);
-    toggle.disabled = !bench.runs.every((run) => run.job);
     const newest = Math.max(...bench.runs.map((run) => run.epoch));
     range.max = `${newest}`;
     range.valueAsNumber = bench.rewound ?? newest;

@@ -18,7 +18,7 @@ class Variant(Spec):
     """One of the runs that a lesson shows side by side."""
 
     label: str = ""
-    set: Json = {}
+    set: Json = Field({})
 
 
 class Option(Variant):
@@ -42,7 +42,7 @@ class Panel(Spec):
     caption: str = ""
     span: int = Field(6, ge=1, le=6, description="Sixths of the experiment's width.")
     kind: Literal["train", "sweep", "ntk"] = Field("train", description="Shown for such jobs.")
-    options: Json = {}
+    options: Json = Field({})
 
 
 class Page(Spec):
@@ -58,7 +58,7 @@ class Lesson(Spec):
     steps: list[str] = Field(description="What to try.")
     claim: str = Field(description="What the experiment shows. A test checks it.")
     page: Page | None = Field(None, description="The page that opens this lesson's studies.")
-    spec: Json = {}
+    spec: Json = Field({})
     runs: list[Variant] = Field([Variant()], min_length=1, max_length=3)
     controls: list[Control] = Field(min_length=1, max_length=2)
     panels: list[Panel]

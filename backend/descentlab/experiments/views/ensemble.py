@@ -48,7 +48,7 @@ def ensemble(run: Run) -> dict[str, Any]:
 
 
 def _thinned(run: Run) -> Iterator[Network]:
-    """Dropping a unit is zeroing the weights that leave it. The masks are the same at each epoch."""
+    """Dropping a unit is zeroing the weights that leave it. Each epoch has the same masks."""
     whole, usual = run.model.network, run.spec.training_at(run.epoch).dropout
     thin, rng = whole.copy(), np.random.default_rng(0)
     chances = [usual if h.dropout is None else h.dropout for h in run.spec.model.layers]

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 
 from descentlab.data.prepare import Rows
-from descentlab.data.samples import Array
 from descentlab.engine.codes import Objective
 from descentlab.engine.network import LayerTrace, Network
 from descentlab.experiments.resolve import Setup

@@ -1,4 +1,4 @@
-"""A straight line has two parameters, so its whole cost surface and each step on it can be drawn."""
+"""A straight line has two parameters, so its cost surface and each step on it can be drawn."""
 
 import math
 from typing import Any
@@ -40,7 +40,7 @@ def cost_surface(run: Run) -> dict[str, Any]:
 
 
 def descent_path(run: Run) -> dict[str, Any]:
-    """The weight and the bias after every step up to this epoch, by training again from the start."""
+    """The weight and the bias after every step up to this epoch, by training afresh."""
     setup = _line_fit(run)
     if setup.spec.changes:
         raise Refusal("Steps are listed for runs whose settings never changed.", "changes")
