@@ -15,7 +15,10 @@ const MOST_WEIGHT_COLUMNS = 3;
 export function outerProduct({ shape, below, delta, gradient }, number, bySign = false) {
   const [units, inputs] = shape;
   return [
-    numberGrid(["(", symbol("a", number - 1), ")", h("sup", null, "T")], [below], { shape: [1, inputs], bySign }),
+    numberGrid(["(", symbol("a", number - 1), ")", h("sup", null, "T")], [below], {
+      shape: [1, inputs],
+      bySign,
+    }),
     numberGrid(symbol("δ", number), column(delta), { shape: [units, 1], bySign }),
     numberGrid(["∂C/∂", symbol("W", number)], gradient, { shape, bySign }),
   ];

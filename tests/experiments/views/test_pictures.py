@@ -66,6 +66,15 @@ def test_the_line_in_the_last_layer_is_the_networks_boundary(hidden, parameteriz
         {"data": {"source": "points", "x": [1], "y": [2.5], "test_fraction": 0}},
         {"model": {"init": "zeros"}},
         {"model": {"input_norm": True}},
+        {
+            "data": {
+                "source": "points",
+                "x": [1e30, -1e30, 3],
+                "y": [0.5, 1, 7],
+                "standardize": False,
+            },
+            "model": {"hidden": [60] * 16, "activation": "relu", "init": "randn"},
+        },
     ],
 )
 def test_any_run_has_a_space(spec):

@@ -24,6 +24,7 @@ WELL_LEARNT = 0.85  # training accuracy
 ACCURACY_GAP = 0.1
 ERROR_GAP = 0.15  # of the target's variance
 STANDARD_ERRORS = 3.0
+HIGH_RATE = 0.3
 ROOMY = 16  # units
 XAVIER = {"model.init": "xavier", "initial_weights": None}
 
@@ -159,7 +160,8 @@ class Examination:
         return model.init == "zeros" and model.parameterization == "standard"
 
     def _slower(self) -> Fix:
-        rate = float(f"{self.run.spec.training_at(self.run.epoch).learning_rate / 10:.3g}")
+        tenth = self.run.spec.training_at(self.run.epoch).learning_rate / 10
+        rate = float(f"{min(tenth, HIGH_RATE):.3g}")
         return Fix(f"Lower the rate to {rate:g}", {"training.learning_rate": rate})
 
     def _wider(self) -> Fix | None:

@@ -12,6 +12,7 @@ from descentlab.experiments.views.examples import sample
 
 LINES, LINE_POINTS = 13, 49  # each way; the lines cross at their own points
 MOST_POINTS = 400
+FAR = 1e30  # leaves a projection room within float32
 MOST_WORK = 2e9  # parameters × grid points
 
 
@@ -37,7 +38,7 @@ def bent_space(run: Run) -> dict[str, Any]:
     stages: list[dict[str, Any]] = []
     previous = None
     for name, a in named:
-        values = np.nan_to_num(a.astype(np.float64), posinf=0, neginf=0)
+        values = np.nan_to_num(a.astype(np.float64), posinf=0, neginf=0).clip(-FAR, FAR)
         reader = network.layers[-1] if name == named[-1][0] else None
         stage = _flatten(values, len(rows), previous, reader)
         previous = stage["places"]

@@ -17,7 +17,6 @@ function figure({ curve, rows }, colour) {
     customdata: rows.slope,
     mode: "markers",
     marker: { color: token(colour), size: 9, opacity: 0.55 },
-    cliponaxis: false,
     hovertemplate: "Cost %{y:.3g}, slope %{customdata:.2g}<extra></extra>",
   };
   const line = { color: token("muted"), width: 1.5 };

@@ -6,6 +6,7 @@ import { attempt } from "../../lib/notices.js";
 import { token } from "../../lib/theme.js";
 import { Comparison } from "../../ntk/comparison.js";
 import { fitsCard } from "../../ntk/fits.js";
+import { sliders } from "../../ntk/sliders.js";
 import { trendsCard } from "../../ntk/trends.js";
 import { errorFigure } from "../../sweeps/figures.js";
 import { axisTitle, errorText, placeText } from "../../sweeps/labels.js";
@@ -93,5 +94,5 @@ export function errors({ study }) {
 export function linearisation({ study }) {
   const comparison = new Comparison(study);
   const fits = fitsCard(comparison, h("div"), h("div"));
-  return h("div", { class: "stack borrowed" }, fits, trendsCard(comparison));
+  return h("div", { class: "stack borrowed" }, fits, sliders(comparison), trendsCard(comparison));
 }
