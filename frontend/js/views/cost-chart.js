@@ -142,7 +142,7 @@ export class CostChart extends Chart {
       },
       yaxis: {
         title: { text: compact ? "" : title },
-        rangemode: percent ? "normal" : "tozero",
+        rangemode: percent ? "nonnegative" : "tozero",
         tickformat: percent ? ".1~%" : ".3~g",
         hoverformat: percent ? ".1%" : ".4~g",
         nticks: 5,
