@@ -66,7 +66,7 @@ def test_a_trained_sweep_opens_any_width_at_any_epoch(page, server, small, check
     model = page.get_by_role("region", name="Opened model")
     model.get_by_label("Trial").select_option("3")
     model.get_by_label("Label noise").select_option("20%")
-    (curve,) = server.get(f"jobs/{small}/curves", offset=21)["curves"]
+    (curve,) = server.get(f"jobs/{small}/curves", offset=21, limit=1)["curves"]
     assert (curve["at"], curve["trial"]) == ({"width": 4, "data.label_noise": 0.2}, 2)
     expect_scores(page, {name: scores[5] for name, scores in curve["history"].items()})
     check_accessibility(page)
