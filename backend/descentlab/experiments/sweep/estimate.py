@@ -10,7 +10,7 @@ from descentlab.experiments.sweep.plan import Workload
 from descentlab.experiments.sweep.scores import curve_epochs
 from descentlab.spec.sweep import SweepSpec
 
-CELL = 1e-3  # setting it up, and storing it
+CELL = 2.5e-3  # setting it up, sending it to the server and storing it
 DRAW = 2.3e-9
 ROW = 7e-9
 MULTIPLY_ADD = 7.6e-12
