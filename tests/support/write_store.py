@@ -22,8 +22,7 @@ def fill(server):
     member = server.member()
     dataset = member.http.post("api/datasets", files={"file": ("prices.csv", TABLE)}).json()["id"]
     member.call("PATCH", f"datasets/{dataset}", {"shared": True})
-    # A layer of 256 is padded in a way of its own, which checkpoints hold.
-    model = {"hidden": [{"units": 3, "layer_norm": True}, 256]}
+    model = {"hidden": [{"units": 3, "layer_norm": True}, 20]}
     jobs = {
         "run": server.finish(small({"patience": 10}, model=model, changes=[CHANGE])),
         "table": member.finish(

@@ -46,6 +46,12 @@ def padded_zeros(count: int, dtype: str) -> Array:
     return memory[start : start + size].view(dtype)
 
 
+def padded_view(memory: Array, start: int, rows: int, layer: dict[str, Any]) -> Array:
+    """So many rows of a layer's units, without their padding."""
+    padded = memory[start : start + rows * layer["stride"]].reshape(rows, layer["stride"])
+    return padded[:, : layer["units"]]
+
+
 @dataclass(frozen=True, eq=False)
 class Architecture:
     model: Model
@@ -90,6 +96,20 @@ class Architecture:
     def places(self) -> list[dict[str, Any]]:
         """The table's records, in a form that Python reads quickly."""
         return [dict(zip(LAYER.names or (), layer, strict=True)) for layer in self.table.tolist()]
+
+    @cached_property
+    def occupied(self) -> Array:
+        """Which places of the flat array hold a parameter, not padding. Checkpoints keep these.
+
+        Their order is a stored format: every layer's weights (inputs × units), then the biases,
+        the gains and the shifts.
+        """
+        occupied = np.zeros(self.length, bool)
+        for layer, inputs in zip(self.places, [0, *self.sizes], strict=False):
+            counts = (inputs, min(inputs, 1), layer["norm"], layer["norm"])
+            for name, rows in zip(PARAMETERS, counts, strict=True):
+                padded_view(occupied, layer[name], rows, layer)[:] = True
+        return occupied
 
     @property
     def inputs(self) -> int:

@@ -133,20 +133,27 @@ class Descent:
 
     def save(self) -> dict[str, Array]:
         """All that the next epoch depends on, besides the settings. Only between epochs."""
-        moments = int(self._optimizer)  # SGD keeps none, momentum one, Adam two
+        occupied = self.network.architecture.occupied
         saved = {
-            "parameters": self.network.parameters.copy(),
-            "moments": self._memory[FIRST_MOMENT : FIRST_MOMENT + moments].copy(),
+            "parameters": self.network.packed(),
             "progress": np.array([self._state[name][0] for name in PROGRESS], np.float64),
         }
-        if not np.array_equal(self.settled.parameters, saved["parameters"]):
-            saved["settled"] = self.settled.parameters.copy()
+        for name, moment in self._moments():
+            saved[name] = moment[occupied]
+        if not np.array_equal(self.settled.parameters, self.network.parameters):
+            saved["settled"] = self.settled.packed()
         return saved
 
     def load(self, saved: Mapping[str, Array]) -> None:
-        self.network.parameters[:] = saved["parameters"]
-        self.settled.parameters[:] = saved.get("settled", saved["parameters"])
-        self._memory[FIRST_MOMENT : FIRST_MOMENT + len(saved["moments"])] = saved["moments"]
+        self.network.set_packed(saved["parameters"])
+        self.settled.set_packed(saved.get("settled", saved["parameters"]))
         self._set(row=0, **dict(zip(PROGRESS, saved["progress"], strict=True)))
         self.epoch = int(self._state["epoch"][0])
         self._optimizer = Optimizer(self._state["optimizer"][0])
+        for name, moment in self._moments():
+            moment[self.network.architecture.occupied] = saved[name]
+
+    def _moments(self) -> Iterable[tuple[str, Array]]:
+        """SGD keeps none, momentum one, and Adam two."""
+        names = ("first_moment", "second_moment")[: self._optimizer]
+        return zip(names, self._memory[FIRST_MOMENT:], strict=False)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from descentlab.engine import kernels
-from descentlab.engine.architecture import Architecture, Array, padded_zeros
+from descentlab.engine.architecture import Architecture, Array, padded_view, padded_zeros
 from descentlab.engine.codes import Objective
 from descentlab.engine.examples import Examples
 from descentlab.engine.initialisation import draw
@@ -99,7 +99,7 @@ class Network:
         architecture = self.architecture
         for layer, inputs in zip(architecture.places[1:], architecture.sizes, strict=False):
             gain, shift = self._norm(layer) or (None, None)
-            weight = _view(self.parameters, layer["weight"], inputs, layer).T
+            weight = padded_view(self.parameters, layer["weight"], inputs, layer).T
             scales = layer["weight_scale"], layer["bias_scale"]
             layers.append(
                 LayerParameters(weight, self._vector(layer, "bias"), gain, shift, *scales)
@@ -125,6 +125,13 @@ class Network:
         for array in self._arrays():
             array[:] = values[start : start + array.size].reshape(array.shape)
             start += array.size
+
+    def packed(self) -> Array:
+        """The parameters as a checkpoint keeps them, which is quicker than `flat`."""
+        return np.asarray(self.parameters[self.architecture.occupied])
+
+    def set_packed(self, values: Array) -> None:
+        self.parameters[self.architecture.occupied] = values
 
     def weight_norm(self) -> float:
         """√Σw² over the weights alone, as the L2 penalty counts them."""
@@ -211,7 +218,7 @@ class Network:
 
         def trace(layer: Any, hidden: bool) -> LayerTrace:
             def view(name: str) -> Array:
-                return _view(work, layer[name] * rows, rows, layer)
+                return padded_view(work, layer[name] * rows, rows, layer)
 
             z = view("z")
             slope = view("slope") if hidden else np.broadcast_to(z.dtype.type(1), z.shape)
@@ -219,8 +226,3 @@ class Network:
             return LayerTrace(z, view("a"), slope, view("delta"), *norm)
 
         return work, [trace(layer, 0 < index < len(table) - 1) for index, layer in enumerate(table)]
-
-
-def _view(memory: Array, start: int, rows: int, layer: Any) -> Array:
-    padded = memory[start : start + rows * layer["stride"]].reshape(rows, layer["stride"])
-    return padded[:, : layer["units"]]

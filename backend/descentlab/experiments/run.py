@@ -225,7 +225,7 @@ class Run:
     def checkpoint(self) -> dict[str, Array]:
         """All that is needed to go on from here. Only when `between_epochs`."""
         marks = [self._first_cost, self._diverged_at, self._rate_unit, self.trainer.seconds]
-        best = {"best_parameters": self._best_network.parameters} if self._best_network else {}
+        best = {"best_parameters": self._best_network.packed()} if self._best_network else {}
         return {
             **self._engine.save(),
             **best,
@@ -243,7 +243,7 @@ class Run:
         )
         if "best_parameters" in checkpoint:
             self._best_network = self._engine.network.copy()
-            self._best_network.parameters[:] = checkpoint["best_parameters"]
+            self._best_network.set_packed(checkpoint["best_parameters"])
 
     def summary(self) -> dict[str, Any]:
         """The result so far, less its history."""
