@@ -123,3 +123,24 @@ def test_every_question_and_method_leads_to_a_sweep_that_can_run(page):
     for choice, cells in steps.items():
         press(page, choice)
         expect(page.locator(".launcher")).to_contain_text(re.compile(rf"(?<!\d){cells} models"))
+
+
+def test_a_users_table_of_classes_can_be_swept(page, server):
+    rows = "".join(f"{row % 7},{row % 11},{row % 5},{'abc'[row % 7 // 3]}\n" for row in range(200))
+    upload = {"file": ("grades.csv", f"u,v,w,grade\n{rows}")}
+    dataset = server.http.post("api/datasets", files=upload).json()["id"]
+    page.goto("double-descent.html")
+    press(page, "Random features")
+    page.locator("summary", has_text="Auto MPG").click()
+    menu = page.locator(".data-other select")
+    menu.focus()
+    expect(menu.locator("option", has_text="grades")).to_be_attached()
+    menu.select_option(label=menu.locator("option", has_text="grades").inner_text())
+    expect(page.locator("summary", has_text="Auto MPG")).to_have_count(0)
+
+    result = result_shown(page, server, lambda: press(page, "Run the sweep"))
+    assert server.get(f"jobs/{opened_job(page)}")["spec"]["data"]["dataset"] == dataset
+    assert result["measure"] == "error_rate"
+    expect_line(page, "Train and test error", result["summaries"][0]["test"]["median"])
+    press(page, "Open the first")
+    expect_scores(page, result["cells"][0]["metrics"])

@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -48,7 +49,9 @@ def upload(server):
 def run_directly(address, spec=None, finished=None):
     spec = spec or SweepSpec()
     work = CellWork("job", "", spec.model_dump_json().encode(), range(spec.cell_count))
-    asyncio.run(runner.ClusterCells(address, MemoryLibrary()).run(work, finished))
+    running = runner.ClusterCells(address, MemoryLibrary()).run(work, finished)
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have left its event loop on this one
+        thread.submit(asyncio.run, running).result()
 
 
 @pytest.mark.parametrize(
