@@ -1,6 +1,6 @@
 """How long a cell takes, from the arithmetic that it needs, if it does not stop early.
 
-The constants are seconds on one core of a Xeon with AVX-512, fitted to the times of some 200
+The constants are seconds on one core of an AMD EPYC with AVX-512, fitted to the times of some 200
 assorted cells. `python -m benchmarks.sweep_estimate` compares them with the machine at hand.
 """
 
