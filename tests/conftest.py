@@ -1,6 +1,7 @@
 """Real servers, for any test that needs one."""
 
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -9,6 +10,8 @@ from tests.support.server import Server
 
 # No test may download MNIST from its public mirrors.
 os.environ["DESCENTLAB_MNIST_MIRRORS"] = ""
+# A shell's background jobs ignore Ctrl-C, and so would every test of it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

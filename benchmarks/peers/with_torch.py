@@ -11,6 +11,7 @@ from descentlab.engine.codes import Objective
 
 torch.set_num_threads(1)
 torch.set_flush_denormal(True)
+torch.optim.SGD([torch.zeros(1)]).step()  # the first optimiser imports much of PyTorch
 
 ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
     "sigmoid": torch.sigmoid,

@@ -182,3 +182,14 @@ def test_a_run_can_start_from_given_weights():
     first = finish(model=model, training={"epochs": 2})
     weights = json.loads(json.dumps(first.kept.network.weights(), default=np.ndarray.tolist))
     assert bits(finish(model=model, training={"epochs": 0}, initial_weights=weights)) == bits(first)
+
+
+def test_a_seek_that_is_cut_short_does_not_pass_for_a_scored_epoch():
+    straight, sought = (start(training={"epochs": 30}) for _ in range(2))
+    straight.advance(20)
+    sought.advance(0)
+    sought.trainer.rows_per_call = 100
+    while not sought.stands_at(20):
+        sought.seek(20, seconds=0)
+        assert sought.epoch in (0, 19, 20) or not sought.stands_at(sought.epoch)
+    assert sought.metrics == straight.metrics

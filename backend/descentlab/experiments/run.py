@@ -133,7 +133,12 @@ class Run:
 
     def seek(self, epoch: int, seconds: float | None = None) -> None:
         """Replay up to `epoch`, without scoring the epochs on the way."""
-        self.advance(epoch, seconds, score_at=())
+        # The epoch before is scored too, so that it is the one kept if `epoch` diverges.
+        self.advance(epoch, seconds, score_at=[epoch - 1])
+
+    def stands_at(self, epoch: int) -> bool:
+        """Whether `model` and `metrics` are of `epoch`. A `seek` that ran out of time lags."""
+        return self.epoch == epoch == max(self._latest.epoch, 0)
 
     def amend(self, spec: TrainSpec) -> None:
         """Take a spec that differs only in its length, or in changes from `open_epoch` on."""

@@ -53,7 +53,7 @@ class HeldJob:
             cursor
             for cursor in self.cursors
             if cursor.run.epoch < epoch
-            or (cursor.run.epoch == epoch and (cursor.run.between_epochs or not between_epochs))
+            or (cursor.run.stands_at(epoch) and (cursor.run.between_epochs or not between_epochs))
         ]
         cursor = max(usable, key=_progress, default=None)
         if cursor is None or cursor.run.epoch < epoch:
@@ -65,8 +65,8 @@ class HeldJob:
         run = cursor.run
         if run.epoch < epoch and run.status == "running":
             cursor.replayed = True
-            run.advance(epoch, seconds)
-        return cursor if run.epoch == epoch or run.status != "running" else None
+            run.seek(epoch, seconds)
+        return cursor if run.stands_at(epoch) or run.status != "running" else None
 
     def keep(self, cursor: Cursor) -> None:
         """Hold the furthest cursor, which is the one that trains, and the last few used."""
