@@ -103,6 +103,15 @@ def test_the_inspector_takes_rows_that_cannot_be_drawn(page):
     expect(row).not_to_have_text(first)
 
 
+def test_a_cleared_drawing_leaves_no_numbers_behind(page):
+    playground = finished(page, MOONS, "Inspector")
+    expect(page.locator(".pass")).to_have_count(3)
+    playground.press("Draw", "Clear")
+    expect(page.get_by_role("tabpanel", name="Inspector")).to_contain_text("once there are points")
+    playground.press("Undo")
+    expect(page.locator(".pass")).to_have_count(3)
+
+
 def test_one_click_cures_a_diagnosis_from_the_start(page, check_accessibility):
     model = {"hidden": [16, 16, 16], "activation": "relu"}
     playground = finished(page, {"model": model, "training": {"learning_rate": 0.5}}, "Health")

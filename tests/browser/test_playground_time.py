@@ -75,6 +75,10 @@ def test_stamps_eraser_undo_and_a_drawn_curve(page):
     assert len(drawn(playground)["x"]) < len(both["x"])
     playground.press("Undo")
     assert drawn(playground) == both
+    playground.press("Moons", "Draw")
+    playground.until("stage.form.spec.data.x?.length === 750")
+    playground.press("Undo")
+    assert drawn(playground) == both
 
     playground.press("Curve", "Brush")
     playground.drag((0.15, 0.8), (0.5, 0.2))

@@ -121,7 +121,7 @@ function mistakeFigure({ label, predicted, pixels }, side, reader) {
   const name = `${label} → ${predicted}`;
   return h(
     "button",
-    { type: "button", title: `A ${label} that was read as ${predicted}`, onclick },
+    { type: "button", title: `${label}, read as ${predicted}`, onclick },
     digitPicture(pixels, side, 255),
     name,
   );

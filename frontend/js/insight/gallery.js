@@ -64,6 +64,7 @@ function sharedSetup({ spec }) {
 /** @param {Stage} stage @param {AbortSignal} signal */
 export function gallery(stage, signal) {
   const tiles = Array.from({ length: COUNT }, () => new Tile(stage));
+  const grid = h("div", { class: "gallery" }, ...tiles.map(({ element }) => element));
   const runs = tiles.map(({ run }) => run);
   const chart = new CostChart({ compact: true }, "The nine training costs by epoch");
   const status = h("p", { class: "small number" });
@@ -113,6 +114,7 @@ export function gallery(stage, signal) {
   const followSetup = () => {
     const { job, points } = stage.run;
     if (!job || !points) return;
+    grid.classList.toggle("scores-only", !points.bounds);
     describe();
     const setup = JSON.stringify(sharedSetup(job));
     if (setup === started) {
@@ -160,7 +162,6 @@ export function gallery(stage, signal) {
     h("h3", null, "Training cost"),
     chart.element,
   );
-  const grid = h("div", { class: "gallery" }, ...tiles.map(({ element }) => element));
   return h("div", { class: "picture-and-side" }, h("div", null, grid, side));
 }
 

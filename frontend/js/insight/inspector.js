@@ -10,6 +10,7 @@ import { watch } from "./watch.js";
 
 // The weights are listed too, as long as they leave room for their gradient.
 const MOST_WEIGHT_COLUMNS = 3;
+const SCALED = "(the inputs a⁰ are standardised)";
 
 /** The gradient under the activations that made it, beside its δ. @param {Json} layer @param {number} number @param {boolean} [bySign] */
 export function outerProduct({ shape, below, delta, gradient }, number, bySign = false) {
@@ -79,6 +80,7 @@ export function inspector(stage, signal) {
     const target = view.y.map((/** @type {number} */ y) => formatNumber(y).replace(/\.0+$/, ""));
     cost.append(h("span", { class: "muted" }, `with y = ${target.join(", ")}`));
     cost.append(h("span", { class: "muted" }, `at epoch ${formatCount(view.epoch)}`));
+    if (stage.run.job?.spec.data.standardize) cost.append(h("span", { class: "muted" }, SCALED));
     fill(
       layers,
       view.layers.map((/** @type {Json} */ layer, /** @type {number} */ at) =>

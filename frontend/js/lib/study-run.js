@@ -33,8 +33,10 @@ export class StudyRun extends JobFollower {
     } catch (error) {
       if (id === this.job?.id) showError(error);
     }
-    // A result that is slow to make or to draw is asked for less often.
-    await sleep(Math.max(REFRESH_MS, this.active ? 3 * (performance.now() - started) : 0));
+    // A result that is slow to make or to draw is asked for less often, but the last is not held up.
+    const due = started + 4 * (performance.now() - started);
+    do await sleep(REFRESH_MS);
+    while (this.active && id === this.job?.id && performance.now() < due);
   });
 
   /** @protected @override */

@@ -49,9 +49,11 @@ export function forkControl(stage, director) {
   };
   opener.addEventListener("click", retitle);
   opener.disabled = true;
-  stage.on("readout", () => {
-    opener.disabled = !stage.run.epoch;
-    if (panel.matches(":popover-open")) retitle();
-  });
+  for (const event of ["history", "reset"]) {
+    stage.run.on(event, () => {
+      opener.disabled = !stage.run.epoch;
+    });
+  }
+  stage.on("readout", () => panel.matches(":popover-open") && retitle());
   return h("div", null, opener, panel);
 }

@@ -14,7 +14,7 @@ import { reproducible } from "./setup.js";
 const COLOURS = ["class-8", "class-1", "class-4", "class-6"];
 
 /** @param {import("../lib/job.js").Job} job */
-function labelOf({ name, spec: { data, model, training, changes } }) {
+function labelOf({ name, spec: { data, model, training, changes, seed } }) {
   const layers = model.hidden.map((/** @type {any} */ layer) => layer.units ?? layer).join("-");
   const penalties = ["l1", "l2", "dropout"].filter((key) => training[key]);
   const parts = [
@@ -22,6 +22,7 @@ function labelOf({ name, spec: { data, model, training, changes } }) {
     layers ? `${layers} ${nameOf(model.activation)}` : "No hidden layer",
     `${nameOf(training.optimizer)} ${training.learning_rate}`,
     ...penalties.map((key) => `${nameOf(key)} ${training[key]}`),
+    ...(seed ? [`seed ${seed}`] : []),
     ...changes.slice(-1).map(describeChange),
   ];
   return name ?? parts.join(", ");

@@ -95,8 +95,10 @@ export function scoresPanel(stage, pins) {
     },
   );
   pin.disabled = true;
-  run.on("history", () => {
-    pin.disabled = !run.epoch;
-  });
+  for (const event of ["history", "reset"]) {
+    run.on(event, () => {
+      pin.disabled = !run.epoch;
+    });
+  }
   return { chart, children: [h("div", { class: "tab-bar" }, bar.element, log, pin), ...panels] };
 }

@@ -53,7 +53,7 @@ export function trainingPanel(stage) {
   const dice = button("New seed", newSeed, {
     icon: "dice",
     kind: "quiet small",
-    help: "Draw new starting weights, and new generated points.",
+    help: "Draw new starting weights, and new points unless the data has a seed of its own.",
   });
   return [
     h("div", { class: "card-head" }, h("h2", null, "Training"), more, popover(more, folded), dice),

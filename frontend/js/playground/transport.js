@@ -8,7 +8,7 @@ import { describe } from "../lib/schema.js";
 import { button, stat } from "../lib/widgets.js";
 import { forkControl } from "./fork.js";
 import { listenForShortcuts } from "./keys.js";
-import { mainScore } from "./main-score.js";
+import { explainScores, mainScore } from "./main-score.js";
 import { PACES } from "./setup.js";
 
 /** @typedef {import("./stage.js").Stage} Stage */
@@ -53,6 +53,7 @@ function headline(stage) {
   const refresh = () => {
     if (!stage.frame) return stage.run.job || setText(value, "–");
     const { label, text } = mainScore(stage.frame.metrics);
+    element.dataset.help = explainScores(stage.run.job?.spec);
     setText(title, label);
     setText(value, text);
   };

@@ -21,6 +21,7 @@ import { throttle } from "../lib/timing.js";
 
 const PARTS = ["train", "validation", "test"];
 const BUCKETS = 200;
+const NARROW = 280; // pixels, below which Plotly's own number of ticks does not fit
 // Plotly needs about a screen refresh to draw, so a live chart moves a few times a second.
 const REDRAW_MS = 300;
 
@@ -135,6 +136,7 @@ export class CostChart extends Chart {
         range: [0, last],
         tickprefix: compact ? "Epoch " : "",
         showtickprefix: "first",
+        nticks: this.element.clientWidth < NARROW ? 3 : 0,
         ticklabelstandoff: 5,
         automargin: false,
         fixedrange: true,

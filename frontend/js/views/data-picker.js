@@ -175,6 +175,7 @@ export class DataPicker {
     const points =
       problem && (await api.post("preview", { data: pattern, seed: this.#form.get("seed") }));
     const dots = points ? listPoints(points).filter(fits) : [];
+    if (this.#drawing) this.#tools.remember(this.#drawing);
     this.#draw({ task: problem === "curve" ? "regression" : "classification", ...columnsOf(dots) });
   }
 }

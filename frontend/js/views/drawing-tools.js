@@ -109,6 +109,11 @@ export class DrawingTools {
     this.#show(this.#stroke?.dots ?? sketch.dotsOf(this.#data));
   }
 
+  /** Let Undo return to a drawing that is about to be replaced. @param {import("../lib/api.js").Json} drawing */
+  remember({ x, y, task }) {
+    this.#past = [...this.#past, { x, y, task }].slice(-UNDO_DEPTH);
+  }
+
   undo() {
     const past = this.#past.pop();
     if (past) this.#replace(past);
@@ -134,8 +139,7 @@ export class DrawingTools {
 
   /** @param {Dot[]} dots @param {string} [task] */
   #commit(dots, task = this.#data.task) {
-    const { x, y, task: before } = this.#data;
-    this.#past = [...this.#past, { x, y, task: before }].slice(-UNDO_DEPTH);
+    this.remember(this.#data);
     this.#replace({ ...sketch.columnsOf(dots), task });
   }
 

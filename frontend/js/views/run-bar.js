@@ -2,15 +2,14 @@
 
 import { exportMenu } from "../exports/menu.js";
 import { fill, h, setText } from "../lib/dom.js";
-import { formatCount, formatNumber, formatPercent, nameOf } from "../lib/format.js";
+import { formatCount, nameOf } from "../lib/format.js";
 import { linkTo } from "../lib/link.js";
 import { button, stat } from "../lib/widgets.js";
+import { explainScores, partScores } from "../playground/main-score.js";
 import { showRunNotices } from "../playground/run-notice.js";
 
-/** @typedef {import("../lib/api.js").Json} Json */
 /** @typedef {import("../lib/train-run.js").TrainRun} TrainRun */
 
-const PARTS = ["train", "validation", "test"];
 const SHORTEST_SECONDS = 1.5;
 
 /** A form's spec as an unsaved run that is slow enough to watch. @param {import("../lib/form.js").SpecForm} form */
@@ -55,18 +54,13 @@ export function runBar(run) {
   const element = h("div", { class: "stack" }, row, notices);
 
   const showScores = () => {
-    const metrics = run.metricsAt();
     setText(
       epoch.value,
       `${formatCount(run.epoch)} / ${formatCount(run.job?.spec.training.epochs)}`,
     );
     fill(
       scores,
-      PARTS.filter((part) => `${part}_cost` in metrics).map((part) =>
-        `${part}_mse` in metrics
-          ? stat(`${nameOf(part)} MSE`, formatNumber(metrics[`${part}_mse`])).element
-          : stat(`${nameOf(part)} accuracy`, formatPercent(metrics[`${part}_accuracy`])).element,
-      ),
+      partScores(run.metricsAt()).map(({ label, text }) => stat(label, text).element),
     );
   };
   const showJob = async () => {
@@ -78,6 +72,7 @@ export function runBar(run) {
     pause.hidden = !job.editable || !run.active;
     resume.hidden = !job.editable || job.status !== "paused";
     keep.hidden = !job.editable || !job.scratch;
+    scores.dataset.help = explainScores(job.spec);
     showScores();
     open.href = await linkTo("./", { job: job.id });
   };

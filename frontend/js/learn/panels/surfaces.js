@@ -3,27 +3,34 @@
 import { watch } from "../../insight/watch.js";
 import { fill, h, setText } from "../../lib/dom.js";
 import { formatNumber } from "../../lib/format.js";
-import { mainScore } from "../../playground/main-score.js";
+import { mainScore, partScores } from "../../playground/main-score.js";
 import { SurfaceView } from "../../views/surface.js";
 import { key, sideBySide } from "./lanes.js";
 
 /** @typedef {import("../../lib/api.js").Json} Json */
 /** @typedef {import("./index.js").Panel} Panel */
 
-/** @param {Json} metrics @param {boolean} withCost */
-function readout(metrics, withCost) {
-  const { label, text } = mainScore(metrics);
-  return withCost ? `Cost ${formatNumber(metrics.train_cost)}` : `${label} ${text}`;
-}
+/** @param {{label: string, text: string}} score */
+const inWords = ({ label, text }) => `${label} ${text}`;
 
 /** With `pick`, a click chooses a "point" or any "place". @type {Panel} */
-export const surface = (bench, { pick, cost = false }) =>
+export const surface = (bench, { pick, cost = false, train = false }) =>
   sideBySide(bench, ({ stage, label }, note) => {
     const view = new SurfaceView({ showTest: false }, `${label || "The network"}: its output`);
-    const score = () => stage.frame && setText(note, readout(stage.frame.metrics, cost));
+    const fit = h("p", { class: "small muted number" });
+    const score = () => {
+      if (!stage.frame) return;
+      const { metrics } = stage.frame;
+      setText(
+        note,
+        cost ? `Cost ${formatNumber(metrics.train_cost)}` : inWords(mainScore(metrics)),
+      );
+      setText(fit, inWords(partScores(metrics)[0]));
+    };
     stage.on("frame", () => view.set({ points: stage.run.points, surface: stage.frame?.surface }));
     stage.on("readout", score);
-    if (!pick) return view.element;
+    const parts = train ? [view.element, fit] : view.element;
+    if (!pick) return parts;
     view.element.classList.add("pickable");
     view.onPick(({ place, point }) =>
       stage.setPick(
@@ -31,7 +38,7 @@ export const surface = (bench, { pick, cost = false }) =>
       ),
     );
     stage.on("pick", () => view.set({ mark: stage.pick?.place ?? null }));
-    return view.element;
+    return parts;
   });
 
 /** Every run's curve over the same points. @type {Panel} */

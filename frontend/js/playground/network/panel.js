@@ -12,7 +12,7 @@ import { UnitCard } from "./unit-card.js";
 /** @typedef {import("./layout.js").Box} Box */
 
 const FEATURES = "data.features";
-const NOTHING_DRAWN = "The network appears once there are points to learn from.";
+export const NOTHING_DRAWN = "The network appears once there are points to learn from.";
 
 /** @param {Box} box */
 const placed = ({ x, y, width, height }) => ({
