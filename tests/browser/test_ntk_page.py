@@ -67,8 +67,12 @@ def test_the_first_preset_shows_three_fits_and_the_jobs_own_figures(
     page.goto("ntk.html")
     page.get_by_label("Widths", exact=True).fill("4, 32")
     page.keyboard.press("Tab")
+    page.get_by_label("Learning rate", exact=True).fill("0.4")
+    page.keyboard.press("Tab")
     job = compare(page, server)
     result = server.get(f"jobs/{job}/result")
+    training = server.get(f"jobs/{job}")["spec"]["training"]
+    assert (training["learning_rate"], training["relative_rate"]) == (0.4, True)
     picture = server.get(f"jobs/{job}/comparison", width=4)
 
     for name in ("Network", "Linearisation", "Infinite width"):

@@ -4,6 +4,7 @@ from descentlab.spec.job import JOB_SPEC, parse_job
 from descentlab.spec.model import Model
 from descentlab.spec.ntk import NtkSpec
 from descentlab.spec.refusal import Refusal
+from descentlab.spec.training import Training
 from descentlab.tangent.theory import departures
 
 
@@ -16,6 +17,14 @@ def test_part_of_a_group_keeps_the_regimes_other_settings():
     assert not departures(run.model, run.training)
     assert run.training.relative_rate
     assert NtkSpec(model=Model(activation="erf")).model == spec.model
+
+
+def test_a_given_rate_is_the_plain_step_size_unless_it_is_called_relative():
+    for given in ({"learning_rate": 0.01}, Training(learning_rate=0.01)):
+        training = NtkSpec(training=given).training
+        assert (training.learning_rate, training.relative_rate) == (0.01, False)
+        assert (training.optimizer, training.batch_size) == ("sgd", "full")
+    assert NtkSpec(training={"learning_rate": 1, "relative_rate": True}).training.relative_rate
 
 
 def test_a_stored_spec_reads_back_the_same():

@@ -78,6 +78,15 @@ class NtkSpec(Trials):
         description="Added to the kernel's diagonal in the converged fits, which smooths them.",
     )
 
+    @field_validator("training", mode="before")
+    @classmethod
+    def _a_given_rate_is_plain(cls, training: Any) -> Any:
+        """Only the default rate is relative unasked. One that is given is η, as in any job."""
+        given = _chosen(training) if isinstance(training, Training) else training
+        if isinstance(given, dict) and "learning_rate" in given:
+            return {"relative_rate": False} | given
+        return training
+
     @field_validator("widths")
     @classmethod
     def _each_width_once(cls, widths: list[int]) -> list[int]:

@@ -38,9 +38,11 @@ function showHint() {
 
 async function launch() {
   const { spec } = form;
+  // The server takes a given rate as plain unless told, and the checkbox starts ticked.
+  const training = { ...spec.training, relative_rate: form.get("training.relative_rate") };
   form.clearRefusals();
   try {
-    const job = await run.start(spec);
+    const job = await run.start({ ...spec, training });
     if (!job) return;
     launched = spec;
     showHint();

@@ -39,7 +39,7 @@ PRESETS = [
                 "weight_std": 2**0.5,
                 "bias_std": 0.1,
             },
-            "training": {"learning_rate": 0.5, "epochs": 200},
+            "training": {"epochs": 200},
             "widths": [16, 64, 256, 1024],
             "trials": 4,
         },
