@@ -114,6 +114,38 @@ def test_the_script_runs_on_a_csv_file_with_only_numpy(tmp_path):
     assert list(map(float, printed.split())) == pytest.approx(result.predict(TABLE), rel=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"a;b\n1,5;2\n", "not semicolons"),
+        (b"a\tb\n1.5\t2\n", "tabs"),
+        (b'a,b\n"1,5",2\n', "'a' has '1,5'.*decimal comma"),
+        (b"a,b\n1,5,2\n", "Row 1 has 3 cells, and the header 2"),
+        (b"a,b\n1,2\n\n,\n3\n", "Row 2 has 1 cells"),
+        (b"p,q\n1,2\n", "have no"),
+        ("a,b\n1,2\n".encode("utf-16"), "UTF-8"),
+        (b"", "needs a header"),
+    ],
+)
+def test_the_script_names_what_it_cannot_read_in_a_file(content, cause, tmp_path, monkeypatch):
+    source = descentlab.train({"a": X[:, 0], "b": X[:, 1]}, X[:, 0], epochs=0).export("predict.py")
+    (tmp_path / "rows.csv").write_bytes(content)
+    monkeypatch.setattr(sys, "argv", ["model.py", str(tmp_path / "rows.csv")])
+    with pytest.raises(SystemExit, match=cause):
+        exec(source, {"__name__": "__main__"})
+
+
+def test_the_script_takes_a_frame_by_position_only_where_one_side_has_no_names():
+    named, other = (pd.DataFrame(X, columns=list(names)) for names in ("ab", "pq"))
+    of_frame, of_array = (
+        script_of(descentlab.train(x, X[:, 0], epochs=0))["predict"] for x in (named, X)
+    )
+    assert np.array_equal(of_frame(pd.DataFrame(X)), of_frame(named))
+    assert np.array_equal(of_array(other), of_array(X))
+    with pytest.raises(ValueError, match="have no"):
+        of_frame(other)
+
+
 def test_the_script_reads_units_gap_markers_and_spellings_as_predict_does(tmp_path):
     rows = [
         {"cost": f"${n % 13}.5", "depth": n % 11 + 0.5 if n % 9 else -999, "pet": pet, "y": n / 7}

@@ -2,7 +2,8 @@
 
 In Python, `predict(rows)` gives labels or numbers in your own units, and `probabilities(rows)`
 gives each class's. Rows are lists of inputs, dicts by column name, an array or a data frame.
-`python THIS_FILE rows.csv` prints a prediction for each row of a CSV file that has a header.
+`python THIS_FILE rows.csv` prints a prediction for each row of a CSV file that has a header,
+commas between its columns and decimal points in its numbers.
 """
 
 import base64
@@ -114,7 +115,10 @@ def _by_name(rows: Any) -> dict[str, Any]:
     names = [column["name"] for column in MODEL["columns"]]
     if hasattr(rows, "columns"):
         named = {_spelling(name): np.asarray(rows[name]) for name in rows.columns}
-        return named if named.keys() & set(names) else _by_name(np.asarray(rows))
+        # Names on both sides must match. By position, the wrong columns would pass unnoticed.
+        has_names = MODEL["source_columns"] and names != [f"x{n + 1}" for n in range(len(names))]
+        by_name = has_names and all(isinstance(name, str) for name in rows.columns)
+        return named if by_name or named.keys() & set(names) else _by_name(np.asarray(rows))
     if isinstance(rows, Mapping):
         return {_spelling(name): np.atleast_1d(cells) for name, cells in rows.items()}
     if all(isinstance(row, Mapping) for row in rows):
@@ -134,7 +138,7 @@ def _by_name(rows: Any) -> dict[str, Any]:
 def _encoded(cells: Any, column: Mapping[str, Any]) -> Array:
     if column["categories"] is None:
         if not (isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf"):
-            cells = [_number(cell, column["unit"] or "") for cell in cells]
+            cells = [_number(cell, column) for cell in cells]
         numbers = np.asarray(cells, np.float64)[:, None]
         return np.where(numbers == column["gap_number"], np.nan, numbers)
     words = [_spelling(category) for category in column["categories"]]
@@ -150,10 +154,16 @@ def _encoded(cells: Any, column: Mapping[str, Any]) -> Array:
     return one_hot
 
 
-def _number(cell: Any, unit: str) -> float:
+def _number(cell: Any, column: Mapping[str, Any]) -> float:
     if _is_gap(cell, "number"):
         return math.nan
-    return float(cell.replace(unit, "") if isinstance(cell, str) else cell)
+    try:
+        return float(cell.replace(column["unit"] or "", "") if isinstance(cell, str) else cell)
+    except ValueError:
+        raise ValueError(
+            f"{column['name']!r} has {str(cell)!r}. Give a number with a decimal point, and no "
+            "decimal comma or grouped thousands."
+        ) from None
 
 
 def _loosely(word: str) -> str:
@@ -173,11 +183,32 @@ def _spelling(cell: Any) -> str:
     return "" if cell is None else " ".join(unicodedata.normalize("NFC", str(cell)).split())
 
 
+def _file_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        lines = [cells for cells in csv.reader(file) if any(cells) or len(cells) == 1]
+    if len(lines) < 2:
+        raise ValueError("The file needs a header, and rows under it.")
+    header, *rows = lines
+    is_known = _spelling(header[0]) == MODEL["columns"][0]["name"]
+    if len(header) == 1 and not is_known and set(header[0]) & set(";\t|"):
+        raise ValueError("Put commas between the columns, not semicolons, tabs or bars.")
+    for number, cells in enumerate(rows, 1):
+        if len(cells) != len(header):
+            raise ValueError(
+                f"Row {number} has {len(cells)} cells, and the header {len(header)}. Put the "
+                "header first, and write numbers with no decimal comma or grouped thousands."
+            )
+    return [dict(zip(header, cells, strict=True)) for cells in rows]
+
+
 MODEL: dict[str, Any] = {}
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    with Path(sys.argv[1]).open(newline="", encoding="utf-8-sig") as file:
-        for prediction in predict(list(csv.DictReader(file))).tolist():
-            print(prediction)
+    try:
+        print(*predict(_file_rows(Path(sys.argv[1]))).tolist(), sep="\n")
+    except UnicodeDecodeError:
+        sys.exit("Error: Save the file as CSV in UTF-8.")
+    except (OSError, ValueError, csv.Error) as error:
+        sys.exit(f"Error: {error}")
