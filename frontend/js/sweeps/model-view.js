@@ -20,6 +20,8 @@ const PARTS = ["train", "validation", "test"];
 export class ModelView {
   /** Whether opening a model scrolls to it. */
   reveals = true;
+  /** Whether the test rows' scores are shown, which a choice of settings should not see. */
+  showsTest = true;
   #sweep;
   #element;
   #chooser;
@@ -119,9 +121,11 @@ export class ModelView {
     this.#predicted.element.hidden = Boolean(frame.surface) || !frame.predicted;
     this.#confusion.element.hidden = Boolean(frame.surface) || !frame.confusion;
     if (!this.#predicted.element.hidden) this.#predicted.show(points, frame.predicted);
-    if (!this.#confusion.element.hidden) this.#confusion.show(frame.confusion, points.classes);
+    const confusion = this.showsTest ? frame.confusion : { ...frame.confusion, test: undefined };
+    if (!this.#confusion.element.hidden) this.#confusion.show(confusion, points.classes);
     for (const [at, { element, value }] of this.#stats.entries()) {
-      element.hidden = !(`${PARTS[at]}_cost` in frame.metrics);
+      const withheld = PARTS[at] === "test" && !this.showsTest;
+      element.hidden = withheld || !(`${PARTS[at]}_cost` in frame.metrics);
       setText(value, job.status === "diverged" ? "–" : scoreText(frame.metrics, PARTS[at]));
     }
   }
