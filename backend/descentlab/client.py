@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qs, quote
@@ -61,6 +62,8 @@ class Client:
         self, spec: Mapping[str, Any] | AnyPath, table: AnyPath | None = None, **settings: Any
     ) -> "RemoteJob":
         """Start a spec, as `descentlab.run` takes it. A table's file is uploaded first."""
+        if not isinstance(table, str | PathLike | None):
+            raise Refusal("Give a file's path. Save a frame or an array as CSV first.", "table")
         base, folder = open_spec(spec)
         body = merged(base, settings)
         if table := table or table_path(body, folder):

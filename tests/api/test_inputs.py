@@ -165,6 +165,8 @@ def test_a_setting_can_be_written_in_three_ways():
     dotted = descentlab.train(**{"model.hidden": [3], "training.epochs": 2, "data.noise": 0.3})
     assert nested.spec == alone.spec == dotted.spec
     assert nested.epoch == 2
+    assert "history" in nested
+    assert "ranking" not in nested
 
 
 @pytest.mark.parametrize(
@@ -173,6 +175,7 @@ def test_a_setting_can_be_written_in_three_ways():
         ({"lr": 0.1}, "lr: .* training.learning_rate"),
         ({"training": {"epoch": 3}}, "training.epoch: .* training.epochs"),
         ({"model": {"epochs": 3}}, "model.epochs: .* training.epochs"),
+        ({"width": 8}, "width: .* hidden="),
         ({"optimiser": "sgd"}, "training.optimizer"),
         ({"axes": {}}, "axes: There is no such setting here"),
         ({"epochs": 3, "training": {"epochs": 4}}, "given twice"),

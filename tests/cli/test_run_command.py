@@ -114,6 +114,8 @@ def test_a_bad_spec_file_is_refused_with_the_cause(content, message):
     [
         (["-o", "absent/result.json"], "Cannot write"),
         (["-o", "."], "is a folder"),
+        (["-o", "figure.PNG"], "saved as .html"),
+        (["-o", "model.pt"], "no .pt export"),
         (["-o", "spec.json"], "is an input"),
         (["--table", "rows.csv", "--target", "c", "-o", "rows.csv"], "is an input"),
         (["--table", "rows.csv"], "--target"),

@@ -100,6 +100,8 @@ def test_refusals_keep_their_field_and_message(lab):
     with pytest.raises(Refusal) as caught:
         lab.submit({}, learning_rate=float("nan"))
     assert caught.value.field == "training.learning_rate"
+    with pytest.raises(Refusal, match="as CSV first"):
+        lab.submit({}, pd.read_csv(CARS), target="mpg")
     with pytest.raises(Refusal, match="train job has no cells"):
         lab.submit({}, epochs=0).export("cells.csv")
     with pytest.raises(Refusal, match="no such job"):

@@ -22,6 +22,10 @@ def test_width_keeps_a_layers_own_settings_and_follows_a_swept_stack():
     assert (first.units, first.activation, first.layer_norm, second.units) == (3, "relu", True, 6)
 
 
+def test_widths_may_be_rounded_floats():
+    assert repr(sweep(axes={"width": [2.0, 8]}).axes["width"]) == "[2, 8]"
+
+
 def test_cells_cover_every_combination_once_a_trial():
     spec = sweep(axes={"width": [4, 2], "training.l2": [0, 1, 2]}, trials=2)
     places = [spec.place(index) for index in range(spec.cell_count)]

@@ -14,13 +14,23 @@ from descentlab.exports.offered import Export
 from descentlab.spec.refusal import Refusal
 
 AnyPath = str | os.PathLike[str]
+_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps")
+_OTHER_FORMATS = (".xlsx", ".tsv", ".parquet", ".npy", ".npz", ".pt", ".pth", ".pkl", ".onnx")
 
 
 def export_for(path: Path, kind: str) -> Export:
     """What a file's name asks for. With any other ending it gets the whole result."""
+    suffix = path.suffix.lower()
+    if suffix in _PICTURES:
+        raise Refusal(
+            f"A figure is saved as .html, not {suffix}. For a picture, press its camera button, "
+            "or use Plotly's plot().write_image(path)."
+        )
+    if suffix in _OTHER_FORMATS:
+        raise Refusal(f"There is no {suffix} export. Use .safetensors, .json, .csv, .py or .html.")
     table: Export = "history.csv" if kind == "train" else "cells.csv"
     by_suffix: dict[str, Export] = {".json": "result.json", ".csv": table, ".py": "predict.py"}
-    return by_suffix.get(path.suffix.lower(), "result.safetensors")
+    return by_suffix.get(suffix, "result.safetensors")
 
 
 def read_file(path: AnyPath) -> bytes:

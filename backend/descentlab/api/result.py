@@ -24,6 +24,9 @@ class Result(ABC):
     def __getitem__(self, name: str) -> Any:
         return self._saved.result[name]
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._saved.result
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._saved.result:
             raise AttributeError(f"{type(self).__name__} has no {name!r}", name=name, obj=self)

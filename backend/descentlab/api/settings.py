@@ -42,6 +42,7 @@ _ELSEWHERE = {
     "test_size": "test_fraction",
     "n_jobs": "workers",
 }
+_WIDTH_IN = {"train": "hidden=[8, 8]", "sweep": 'axes={"width": [8, 32]}', "ntk": "widths=[8, 32]"}
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -96,6 +97,9 @@ def parsed(settings: Json) -> JobSpec:
         if "no such setting" not in refusal.message or not refusal.field:
             raise
         name = refusal.field.rpartition(".")[2]
+        if name in ("width", "widths"):
+            example = _WIDTH_IN[settings.get("kind", "train")]
+            raise Refusal(f"There is no such setting. Write {example}.", refusal.field) from None
         close = _ELSEWHERE.get(name) or next(iter(get_close_matches(name, _PATHS, 1, 0.7)), name)
         meant = _PATHS.get(close, close)
         if meant in (refusal.field, name) and (name not in _TOP or name == refusal.field):

@@ -5,7 +5,7 @@ from itertools import permutations
 from math import prod
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from descentlab.spec.limits import MAX_UNITS
 from descentlab.spec.ntk import KernelPredictor
@@ -92,6 +92,15 @@ class SweepSpec(Trials):
             settings = {"data.seed": self.seed, **settings}
         spec = base.with_settings(settings)
         return with_width(spec, at["width"], "width") if "width" in at else spec
+
+    @field_validator("axes")
+    @classmethod
+    def _whole_widths_are_counts(cls, axes: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        """NumPy rounds to floats, and `widths` and `model.hidden` take 8.0 for 8 too."""
+        if "width" not in axes:
+            return axes
+        widths = [int(v) if type(v) is float and v.is_integer() else v for v in axes["width"]]
+        return axes | {"width": widths}
 
     @model_validator(mode="after")
     def _axes_are_valid(self) -> Self:

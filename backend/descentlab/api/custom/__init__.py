@@ -19,7 +19,7 @@ _ITS_OWN = "A custom network brings its own layers, starting weights and dropout
 
 def custom_network(make: Callable[[int], Any], source: "Source") -> "CustomNetwork":
     if not find_spec("torch"):
-        raise Refusal("Custom networks need PyTorch: pip install 'descentlab[torch]'.", "network")
+        raise Refusal("Custom networks need PyTorch: pip install torch.", "network")
     from descentlab.api.custom.factory import CustomNetwork
 
     return CustomNetwork(make, source.row_shape)
