@@ -97,6 +97,7 @@ def test_a_stray_cell_must_be_settled_before_training(column, usual, stray):
     [
         ("v", "male|Male|MALE|male|female|Female|female", ["female", "male"]),
         ("v", "yes|yes|Yes |no|no|NO", ["no", "yes"]),
+        ("v", "lyon|LYON|Lyon|Leeds", ["Leeds", "Lyon"]),
         ("v", "AA|Aa|aa", ["AA", "Aa", "aa"]),
         ("v", "AaBb|AABB|aabb", ["AABB", "AaBb", "aabb"]),
         ("v", "US|NA|DE|FR", ["DE", "FR", "NA", "US"]),

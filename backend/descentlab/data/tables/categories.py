@@ -55,9 +55,9 @@ def _na_is_a_code(words: Collection[str]) -> bool:
 
 
 def _slips(name: str, words: Counter[str]) -> tuple[dict[str, str], list[str]]:
-    """Spellings like 'Male' among 'male', each with the usual one."""
+    """Spellings like 'Male' among 'male', each with the commonest, or else the capitalised one."""
     alike = defaultdict(list)
-    for word, _ in words.most_common():
+    for word in sorted(words, key=lambda word: (-words[word], not word.istitle())):
         alike[loose_spelling(word)].append(word)
     slips, notes = {}, []
     for key, (usual, *others) in alike.items():
