@@ -8,6 +8,15 @@ from tests.support.reference import assert_true_to_spec, endless, small
 from tests.support.server import receive, wait_until
 
 
+def test_a_slip_with_curl_is_named(server):
+    job_id = server.finish(small())
+    unmarked = server.http.post(f"api/jobs/{job_id}/predict", data={"x": "[[0, 1]]"})
+    assert "Content-Type: application/json" in unmarked.json()["detail"]
+    mistyped = server.http.post("api/job")
+    assert (mistyped.status_code, "/docs" in mistyped.text) == (404, True)
+    assert server.post(f"jobs/{job_id}/fork")["epoch"] == 40
+
+
 def test_an_empty_spec_is_a_short_job_with_its_defaults_filled(server):
     response = server.http.post("api/jobs", json={"kind": "train"})
     assert response.status_code == 201

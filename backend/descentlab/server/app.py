@@ -23,6 +23,7 @@ from descentlab.spec.refusal import Refusal
 from descentlab.version import VERSION
 
 _REQUEST_PARTS = ("body", "query", "path")
+_NOT_MARKED_AS_JSON = "Send the body with `Content-Type: application/json`, as `curl --json` does."
 _FIRST_TAGS = ("jobs", "runs", "datasets")  # in the reference; the others follow
 
 
@@ -58,6 +59,8 @@ async def _refuse(_: Request, error: Exception) -> Response:
             first = error.errors()[0]
             if first["type"] == "json_invalid":
                 return refusal_response(Refusal("The body is not valid JSON."))
+            if isinstance(first["input"], bytes):
+                return refusal_response(Refusal(_NOT_MARKED_AS_JSON))
             path = first["loc"][1:] if first["loc"][0] in _REQUEST_PARTS else first["loc"]
             return refusal_response(Refusal.from_validation([{**first, "loc": path or ["body"]}]))
         case HTTPException():

@@ -8,6 +8,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from descentlab.jobs.errors import NotFound
+
 _PACKAGE = Path(__file__).parents[1]
 # The wheel has the front end inside the package; a checkout has it at its root.
 FRONTEND = (
@@ -42,6 +44,8 @@ class Pages(StaticFiles):
         )
 
     async def get_response(self, path: str, scope: Scope) -> Response:
+        if Path(path).parts[:1] == ("api",):
+            raise NotFound("There is no such call. They are listed at /docs.")
         path = {".": "index.html", "docs": "api.html"}.get(path, path)
         if scope["caller"] is None and path.endswith(".html") and path != JOIN_PAGE:
             # In place of the page, so that the address and its fragment outlast signing in.

@@ -12,6 +12,7 @@ from descentlab.server.responses import Json
 
 router = APIRouter(prefix="/api/jobs", tags=["jobs"])
 
+_PLAIN_FORK = Fork()
 # A large spec is parsed in a worker, so the route takes bytes and declares its body itself.
 _SPEC_BODY = {
     "required": True,
@@ -126,7 +127,9 @@ async def cancel_job(driver: OwnedDriver, caller: CurrentCaller) -> Json:
 
 
 @router.post("/{job_id}/fork", status_code=201, response_model=JobView)
-async def fork_job(fork: Fork, job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
+async def fork_job(
+    job: ReadableJob, lab: CurrentLab, caller: CurrentCaller, fork: Fork = _PLAIN_FORK
+) -> Json:
     """A new run with this one's first `epoch` epochs. At 0 any setting may differ."""
     settings = {"start_paused": False} | fork.settings | fork.labels
     edit = Edit(job.epoch if fork.epoch is None else fork.epoch, settings, fork.weights, fork=True)
