@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.data_files import flats
 from tests.support.reference import endless
 from tests.support.server import wait_until
 
@@ -53,6 +54,39 @@ def test_a_lecturer_lets_a_class_in_and_shares_a_run(
     lecturer.get_by_role("dialog").get_by_role("button", name="Sign out").click()
     expect(lecturer.get_by_label("Link or token")).to_be_visible()
     class_server.call("DELETE", f"jobs/{job_id}")
+
+
+def tables_page(new_page, person, fragment=""):
+    page = new_page(base_url=f"{person.url}/", extra_http_headers=person.headers)
+    page.goto(f"tables.html{fragment}")
+    return page
+
+
+def upload(person, name):
+    return person.http.post("api/datasets", files={"file": (name, flats())}).json()["id"]
+
+
+def test_the_owners_reading_of_a_members_table_leaves_it_to_the_member(class_server, new_page):
+    member = class_server.member()
+    upload(class_server, "mine.csv")
+    theirs = upload(member, "theirs.csv")
+    page = tables_page(new_page, class_server)
+    expect(page.locator(".table-name")).to_have_text("mine.csv")
+    page.get_by_role("combobox", name="Your tables").select_option(theirs)
+    expect(page.locator(".card-head")).to_contain_text("Member")
+    page.get_by_label("Type of floor").select_option("category")
+    expect(page.locator("optgroup[label=Yours]")).to_contain_text("theirs.csv")
+    assert member.get(f"datasets/{theirs}")["rows"] == 120
+
+
+def test_a_run_can_be_watched_without_its_table(class_server, new_page):
+    data = {"source": "table", "dataset": upload(class_server, "own.csv"), "target": "rent"}
+    job_id = class_server.finish({"data": data, "training": {"epochs": 2}})
+    class_server.call("PATCH", f"jobs/{job_id}", {"shared": True})
+    page = tables_page(new_page, class_server.member(), f"#job={job_id}")
+    expect(page.get_by_text("True rent")).to_be_visible()
+    class_server.call("DELETE", f"jobs/{job_id}")
+    expect(page.get_by_text("Drop a table here")).to_be_visible()
 
 
 def test_without_a_login_the_class_page_says_how_to_get_one(page):

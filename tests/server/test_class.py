@@ -83,6 +83,15 @@ def test_no_call_reaches_another_members_job_or_table(owner):
     assert job_id in owner.http.get("api/jobs", params={"everyone": True}).text
 
 
+def test_only_the_owner_is_told_whose_a_job_or_table_is(owner):
+    ada, bob = owner.member(), owner.member()
+    for path in (f"jobs/{ada.submit(small(start_paused=True))}", f"datasets/{upload(ada)}"):
+        ada.call("PATCH", path, {"shared": True})
+        assert owner.get(path)["member"] == ada.get("session")["member"] is not None
+        assert ada.get(path)["member"] is bob.get(path)["member"] is None
+        ada.call("DELETE", path)
+
+
 def test_a_shared_run_can_be_watched_and_forked_but_not_changed(owner):
     member, job_id = owner.member(), owner.submit(endless())
     owner.call("PATCH", f"jobs/{job_id}", {"shared": True})

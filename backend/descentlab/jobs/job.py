@@ -102,6 +102,7 @@ class Job(Plan):
             "scratch": self.scratch,
             "shared": self.shared,
             "editable": caller.controls(self.person),
+            "member": caller.member_seen(self.person),
             "created": self.created,
             "spec": orjson.Fragment(self.outline_json if outline else self.spec_json),
         }

@@ -46,5 +46,9 @@ class Caller:
         """Whether this caller may change what belongs to `person`."""
         return self.is_owner or self.id == person
 
+    def member_seen(self, person: str) -> str | None:
+        """Only the owner is told which member a thing belongs to."""
+        return person if self.is_owner and person != self.id else None
+
 
 OWNER = Caller("owner")

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from typing import Any
 
 from descentlab.data.tables.shelf import no_such_table
 from descentlab.jobs.errors import Conflict, Forbidden, NotFound
@@ -34,11 +35,15 @@ class Uploads:
         if change:
             raise Forbidden("This table is shared for use only. Upload your own copy to change it.")
 
-    async def rights(self, caller: Caller, upload_ids: Sequence[str]) -> dict[str, dict[str, bool]]:
-        """Whether each table that the caller can see is `shared` and `editable`."""
+    async def rights(self, caller: Caller, upload_ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+        """For each table that the caller can see: `shared`, `editable` and `member`."""
         access = await self._db.read(uploads.access, upload_ids)
         return {
-            upload_id: {"shared": shared, "editable": caller.controls(person)}
+            upload_id: {
+                "shared": shared,
+                "editable": caller.controls(person),
+                "member": caller.member_seen(person),
+            }
             for upload_id, (person, shared) in zip(upload_ids, access, strict=True)
             if shared or caller.controls(person)
         }
@@ -77,4 +82,4 @@ def _in_use(caller: Caller, users: Sequence[tuple[str, str, str | None]]) -> str
     ][:_MOST_NAMED_JOBS]
     if others := len(users) - len(names):
         names.append(f"{others} {'more' if names else 'of other people'}")
-    return f"These jobs use the table: {', '.join(names)}. Delete them first."
+    return f"These jobs use the table: {', '.join(names)}. They must be deleted first."

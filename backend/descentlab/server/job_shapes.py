@@ -32,6 +32,7 @@ class JobView(BaseModel):
     scratch: bool
     shared: bool = Field(description="Whether the whole class can watch it.")
     editable: bool = Field(description="Whether the caller may control it.")
+    member: str | None = Field(description="For the owner: the member whose job it is.")
     created: float = Field(description="Seconds since 1970.")
     spec: dict[str, Any] = Field(description="The spec with its defaults filled in.")
 

@@ -6,14 +6,13 @@ import { byId, fill, h } from "../lib/dom.js";
 import { nameOf, plural } from "../lib/format.js";
 import { session } from "../lib/session.js";
 import { setShared } from "../lib/share.js";
-import { sleep } from "../lib/timing.js";
 import { button } from "../lib/widgets.js";
 import { confirmed } from "../runs/confirm.js";
-import { detailsOf, kindOf, pageOf, titleOf } from "../runs/describe.js";
+import { detailsOf, kindOf, memberName, pageOf, titleOf } from "../runs/describe.js";
+import { poll } from "../runs/poll.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 
-const REFRESH_MS = 3000;
 const MOST_OFFERED = 5;
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
@@ -78,6 +77,7 @@ function classLink({ link, members }) {
 const membership = () => [
   h("h2", null, "You are a member"),
   h("p", null, "Your jobs and tables are tied to this browser. Export what you want to keep."),
+  h("p", null, "The server's owner sees them as those of ", h("b", null, memberName(member)), "."),
 ];
 
 const privateServer = () => [
@@ -119,12 +119,8 @@ async function refresh() {
   showJobs("own", own.jobs, "Start a run or a sweep, and you can share it from here.");
 }
 
-const { role, login } = await session;
+const { role, login, member } = /** @type {Json} */ (await session);
 byId("jobs").hidden = !login;
 if (login) byId("title").append(button("Sign out", signOut, { kind: "small push" }));
 if (!login || role === "member") show("role", null, login ? membership : privateServer);
-while (login) {
-  // The shell says when the connection is lost.
-  await refresh().catch(() => {});
-  await sleep(REFRESH_MS);
-}
+if (login) poll(refresh);

@@ -22,6 +22,9 @@ export function kindOf({ kind, spec }) {
   return kind === "ntk" ? "NTK" : "Training";
 }
 
+/** Members have no names, so a short code tells them apart. @param {string} id */
+export const memberName = (id) => `Member ${id.slice(0, 6)}`;
+
 /** @param {Json} data */
 function dataOf({ source, target }) {
   if (source === "table") return `Table, predicting ${[target].flat().join(", ")}`;
@@ -40,18 +43,18 @@ function networkOf({ hidden, activation }) {
 }
 
 /** What tells it from its neighbours in a list. @param {Json} job */
-export function detailsOf({ kind, name, spec }) {
+export function detailsOf({ kind, name, member, spec }) {
   const { model, training, axes = {}, widths = [] } = spec;
-  const data = name ? [dataOf(spec.data)] : [];
+  const origin = [member && memberName(member), name && dataOf(spec.data)].filter(Boolean);
   if (kind === "train") {
     const descent = `${nameOf(training.optimizer)} at ${training.learning_rate}`;
-    return [...data, networkOf(model), descent, `Seed ${spec.seed}`].join(" · ");
+    return [...origin, networkOf(model), descent, `Seed ${spec.seed}`].join(" · ");
   }
   const varied = Object.keys(axes).map((path) => path.replace(/^\w+\./, "").replaceAll("_", " "));
   const range = [...new Set([Math.min(...widths), Math.max(...widths)])].map(formatCount);
   const across =
     kind === "ntk" ? `Width ${range.join(" to ")}` : `By ${varied.join(", ") || "epoch"}`;
-  return [...data, across, plural(spec.trials, "trial")].join(" · ");
+  return [...origin, across, plural(spec.trials, "trial")].join(" · ");
 }
 
 /** @param {Json} job */

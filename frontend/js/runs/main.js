@@ -5,15 +5,15 @@ import { byId, fill, h } from "../lib/dom.js";
 import { plural } from "../lib/format.js";
 import { attempt, Refusal } from "../lib/notices.js";
 import { session } from "../lib/session.js";
-import { oneAtATime, sleep } from "../lib/timing.js";
+import { oneAtATime } from "../lib/timing.js";
 import { button, checkbox, segmented } from "../lib/widgets.js";
 import { confirmed } from "./confirm.js";
 import { pageOf } from "./describe.js";
 import { jobList } from "./list.js";
+import { poll } from "./poll.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 
-const REFRESH_MS = 2000;
 const MOST_AT_ONCE = 500;
 /** @type {[string | null, string][]} */
 const KINDS = [
@@ -32,7 +32,8 @@ async function clearScratch() {
   const { jobs } = await api.get("jobs", { ...filters, scratch: true, limit: MOST_AT_ONCE });
   /** @type {Json[]} */
   const own = jobs.filter((/** @type {Json} */ job) => job.editable);
-  const about = "Any that are open in another tab end too. Saved jobs stay.";
+  const open = own.some((job) => job.member) ? "members have open" : "are open in another tab";
+  const about = `Any that ${open} end too. Saved jobs stay.`;
   if (!(await confirmed(`Delete ${plural(own.length, "scratch run")}?`, about, "Delete"))) return;
   for (const { id } of own) {
     // Another tab may have kept or deleted it while the question was open.
@@ -98,13 +99,4 @@ session.then(({ login, role }) => {
 fill(byId("toolbar"), kinds.element, everyone, fileButton());
 fill(byId("lists"), lists[0].element, lists[1].element);
 
-for (;;) {
-  // The shell says when the connection is lost.
-  if (!document.hidden) await refresh().catch(ignoreRefusal);
-  await sleep(REFRESH_MS);
-}
-
-/** @param {unknown} error */
-function ignoreRefusal(error) {
-  if (!(error instanceof Refusal)) throw error;
-}
+poll(refresh);

@@ -33,7 +33,8 @@ export function jobRow(job, changed) {
 
   const remove = async () => {
     const about = `“${titleOf(job)}” and all of its results will be gone for good.`;
-    if (job.scratch || (await confirmed("Delete this job?", about, "Delete"))) {
+    const trifle = job.scratch && !job.member;
+    if (trifle || (await confirmed("Delete this job?", about, "Delete"))) {
       await act(api.delete(jobPath(job.id)));
     }
   };

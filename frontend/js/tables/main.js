@@ -3,7 +3,7 @@
 import { byId, fill, h } from "../lib/dom.js";
 import { SpecForm } from "../lib/form.js";
 import { readLink, writeLink } from "../lib/link.js";
-import { attempt, Refusal } from "../lib/notices.js";
+import { attempt, Refusal, toast } from "../lib/notices.js";
 import { withoutDefaults } from "../lib/schema.js";
 import { TrainRun } from "../lib/train-run.js";
 import { tabs } from "../lib/widgets.js";
@@ -11,7 +11,7 @@ import { watchable } from "../views/run-bar.js";
 import { ColumnList } from "./columns.js";
 import { dataFor } from "./inputs.js";
 import { TablePicker } from "./picker.js";
-import { firstRows, tableHead } from "./preview.js";
+import { firstRows, tableHead, watchingHead } from "./preview.js";
 import { resultPanel } from "./results.js";
 import { settingsCard } from "./settings.js";
 import { Workspace } from "./workspace.js";
@@ -41,12 +41,13 @@ const body = h("div", { class: "stack" }, views.element, panels);
 const card = h("section", { class: "card stack", "aria-label": "The table" }, head, body);
 
 function show() {
-  const { table, file } = workspace;
-  card.hidden = !table && !file;
-  settings.hidden = body.hidden = !table;
+  const { table, file, watchesOnly } = workspace;
+  body.hidden = !table && !watchesOnly;
+  card.hidden = body.hidden && !file;
+  settings.hidden = views.element.hidden = !table;
   body.inert = settings.inert = workspace.busy;
   picker.show();
-  fill(head, tableHead(workspace));
+  fill(head, watchesOnly ? watchingHead(run.job) : tableHead(workspace));
   if (table && table.id !== form.get("data.dataset")) {
     run.close();
     const epochs = EPOCHS_BY_ROWS.find(([least]) => table.rows >= least)?.[1];
@@ -90,10 +91,14 @@ const open = () =>
       throw error;
     }),
   );
-const remember = () => writeLink(workspace.table ? { spec: form.spec, job: run.job?.id } : {});
+const remember = () => writeLink({ spec: workspace.table && form.spec, job: run.job?.id });
 
 form.onChange(remember);
 run.on("reset", remember);
+run.on("gone", () => {
+  toast("That run was deleted, or is no longer shared.");
+  show();
+});
 fill(byId("settings"), picker.element, settings);
 fill(byId("results"), picker.dropZone, card);
 show();

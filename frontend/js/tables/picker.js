@@ -5,8 +5,21 @@ import { plural } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { attempt } from "../lib/notices.js";
 import { button } from "../lib/widgets.js";
+import { memberName } from "../runs/describe.js";
 
 const FORMATS = "CSV, TSV, text in columns, ARFF or Excel (xlsx)";
+
+/** @typedef {import("../lib/api.js").Json} Json */
+
+/** @param {Json} table */
+function groupOf({ member, editable }) {
+  if (member) return memberName(member);
+  return editable ? "Yours" : "Shared with you";
+}
+
+/** @param {Json} table */
+const optionFor = ({ id, name, rows }) =>
+  h("option", { value: id }, `${name} (${plural(rows, "row")})`);
 
 export class TablePicker {
   #workspace;
@@ -58,15 +71,17 @@ export class TablePicker {
   }
 
   show() {
-    const { tables, table, file, busy } = this.#workspace;
-    const options = tables.map(({ id, name, rows }) =>
-      h("option", { value: id }, `${name} (${plural(rows, "row")})`),
+    const { tables, table, file, busy, watchesOnly } = this.#workspace;
+    // In reverse order of their labels, the visitor's own come first.
+    const labels = [...new Set(tables.map(groupOf))].sort().reverse();
+    const options = labels.map((label) =>
+      h("optgroup", { label }, tables.filter((one) => groupOf(one) === label).map(optionFor)),
     );
     fill(this.#menu, h("option", { value: "", hidden: true }, "Choose a table"), options);
     this.#menu.value = table?.id ?? "";
     this.#menu.disabled = busy;
     this.#choice.hidden = !tables.length;
-    this.element.hidden = !tables.length && !file;
-    this.dropZone.hidden = Boolean(table || file);
+    this.element.hidden = !tables.length && !file && !watchesOnly;
+    this.dropZone.hidden = Boolean(table || file || watchesOnly);
   }
 }

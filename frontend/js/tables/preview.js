@@ -5,6 +5,8 @@ import { plural } from "../lib/format.js";
 import { attempt } from "../lib/notices.js";
 import { session } from "../lib/session.js";
 import { button, checkbox } from "../lib/widgets.js";
+import { confirmed } from "../runs/confirm.js";
+import { memberName, titleOf } from "../runs/describe.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 /** @typedef {import("./workspace.js").Workspace} Workspace */
@@ -46,6 +48,7 @@ export function tableHead(workspace) {
       { class: "card-head" },
       h("h2", { class: "table-name" }, table?.name ?? file?.name),
       size && h("span", { class: "muted" }, size + gaps),
+      table?.member && h("span", { class: "badge" }, memberName(table.member)),
       table?.editable && ownerActions(workspace, table),
     ),
     correctable && readingFields(workspace),
@@ -54,6 +57,12 @@ export function tableHead(workspace) {
     ...(table ? notesOf(table) : []),
   ];
 }
+
+/** @param {Json | null} job a shared run, whose table is private */
+export const watchingHead = (job) => [
+  h("h2", { class: "table-name" }, job && titleOf(job)),
+  h("p", { class: "muted" }, "To train on this run's table, ask its owner to share the table too."),
+];
 
 /** What must be settled, then what was decided. @param {Json} table */
 function notesOf(table) {
@@ -74,7 +83,10 @@ function notesOf(table) {
 /** @param {Workspace} workspace @param {Json} table */
 function ownerActions(workspace, table) {
   const share = (/** @type {boolean} */ shared) => attempt(() => workspace.share(shared));
-  const remove = () => confirm(`Delete ${table.name} from the server?`) && workspace.remove();
+  const remove = async () => {
+    const about = `“${table.name}” will be gone from the server for good.`;
+    if (await confirmed("Delete this table?", about, "Delete")) await workspace.remove();
+  };
   return h(
     "div",
     { class: "row push" },

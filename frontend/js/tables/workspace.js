@@ -29,17 +29,25 @@ export class Workspace {
     this.#onChange = onChange;
   }
 
-  /** @param {string | undefined} id by default, the newest table */
+  /** @param {string | undefined} id by default, the newest table that is not a member's */
   async open(id) {
     await this.#list();
-    const chosen = id ?? this.tables[0]?.id;
+    const listed = this.tables.find((table) => (id ? table.id === id : !table.member));
+    // A run can be shared without its table.
+    const chosen = listed?.id ?? (id === this.#run.job?.spec.data.dataset ? null : id);
     this.#adopt(chosen ? await api.get(datasetPath(chosen)) : null);
     this.#onChange();
+  }
+
+  /** Whether a run is on show whose table is not shared. */
+  get watchesOnly() {
+    return Boolean(this.#run.job) && !this.table && !this.file;
   }
 
   /** @param {File} file */
   upload(file) {
     if (this.busy) throw new Refusal("Another file is still being read. Wait for it to finish.");
+    this.#run.close();
     this.#adopt(null);
     this.file = file;
     return this.correct({});
@@ -58,8 +66,8 @@ export class Workspace {
       const table = await (old
         ? api.post(`${datasetPath(old.id)}/reread`, this.given)
         : this.#send());
-      // The old reading stays if a class or a kept run relies on it.
-      if (old?.editable && !old.shared) await this.#delete(old.id).catch(() => {});
+      // The old reading stays if a member, the class or a kept run relies on it.
+      if (old?.editable && !old.member && !old.shared) await this.#delete(old.id).catch(() => {});
       await this.#list();
       this.#adopt(table);
     } catch (error) {
@@ -94,6 +102,8 @@ export class Workspace {
   async #delete(id) {
     const { job } = this.#run;
     if (job?.scratch && job.editable && !job.shared && job.spec.data.dataset === id) {
+      this.#run.spare();
+      this.#run.close();
       await api.delete(jobPath(job.id));
     }
     await api.delete(datasetPath(id));

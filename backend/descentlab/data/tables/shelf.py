@@ -122,6 +122,7 @@ class Shelf:
 
 def no_such_table(dataset: str) -> Refusal:
     return Refusal(
-        f"There is no table {dataset[:64]!r} here. Upload the file, and use the id that it gets.",
+        f"There is no table {dataset[:64]!r} here, or it is not shared with you. "
+        "Upload the file, and use the id that it gets.",
         "data.dataset",
     )

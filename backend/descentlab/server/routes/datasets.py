@@ -28,6 +28,7 @@ class Listed(Upload):
 
     shared: bool = Field(description="Whether everyone on this server may use it.")
     editable: bool = Field(description="Whether the caller may share or delete it.")
+    member: str | None = Field(description="For the owner: the member whose table it is.")
 
 
 class Dataset(TableInfo, Listed):

@@ -38,7 +38,7 @@ OwnersAccess = Annotated[Access, Depends(_owners_access)]
 
 @router.get("/session")
 async def get_session(request: Request) -> Json:
-    """The caller's `role` (`owner`, `member` or null), and whether the server has a `login`."""
+    """The caller's `role` (`owner`, `member` or null), `member` id, and if there is a `login`."""
     return Json(_session(request.app.state.access, request.scope["caller"]))
 
 
@@ -100,7 +100,8 @@ def _cookie_path(request: Request) -> str:
 
 def _session(access: Access, caller: Caller | None) -> dict[str, Any]:
     role = None if caller is None else "owner" if caller.is_owner else "member"
-    return {"role": role, "login": access.owner_token is not None}
+    member = caller.id if caller and not caller.is_owner else None
+    return {"role": role, "member": member, "login": access.owner_token is not None}
 
 
 def _class(request: Request, access: Access) -> dict[str, Any]:
