@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from contextlib import nullcontext
 
 import pytest
 from playwright.sync_api import expect
@@ -50,6 +51,18 @@ def test_each_quick_preset_shows_its_curve_and_its_peak(page, server):
     plain, penalised = result["summaries"]
     assert (plain["test"], penalised["at"]) == (curve["test"], {"ridge": 1})
     expect(page.locator(".verdict").last).to_contain_text("No peak found")
+
+    page.locator("summary", has_text="Spiral").click()
+    press(page, "Draw")
+    press(page, "Clear")
+    expect(page.locator(".launcher")).to_contain_text("Draw points of at least two classes")
+    pad = page.get_by_role("img", name="The drawing")
+    for label in (0, 1):
+        press(page, f"Class {label}")
+        with page.expect_response("**/api/estimate") if label else nullcontext() as asked:
+            pad.drag_to(pad, source_position={"x": 60, "y": 40 + 120 * label})
+    points = len(asked.value.request.post_data_json["data"]["x"])
+    assert asked.value.json()["train_rows"] == points - round(points / 4) > 10
 
 
 def test_a_trained_sweep_opens_any_width_at_any_epoch(page, server, small, check_accessibility):

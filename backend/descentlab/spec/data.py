@@ -67,6 +67,8 @@ class PointsData(Split):
     @field_validator("x", mode="before")
     @classmethod
     def _one_input_needs_no_inner_list(cls, x: Any) -> Any:
+        if isinstance(x, list) and not x:
+            raise Refusal("There are no points yet. Draw or give some.")
         if isinstance(x, list) and all(isinstance(row, int | float) for row in x):
             return [[row] for row in x]
         return x

@@ -5,6 +5,7 @@ import { h, setText } from "../lib/dom.js";
 import { formatDuration, plural } from "../lib/format.js";
 import { toast } from "../lib/notices.js";
 import { debounce } from "../lib/timing.js";
+import { sketchNeeds } from "../views/sketch.js";
 import { studyBar } from "../views/study-bar.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
@@ -28,6 +29,12 @@ export class Launcher {
   /** Show what the form's sweep would take, or why it cannot run. @returns {Promise<Json | null>} */
   async estimate() {
     const { spec } = this.#form;
+    // A refusal would scroll the pad away from under the brush.
+    const unfinished = sketchNeeds(spec.data ?? {});
+    if (unfinished) {
+      setText(this.#forecast, unfinished);
+      return null;
+    }
     try {
       const estimate = await api.post("estimate", spec);
       if (spec !== this.#form.spec) return null;

@@ -5,7 +5,7 @@ import { byId, fill, h, setText } from "../lib/dom.js";
 import { SpecForm } from "../lib/form.js";
 import { readLink, writeLink } from "../lib/link.js";
 import { attempt, Refusal, showError, toast } from "../lib/notices.js";
-import { withoutDefaults } from "../lib/schema.js";
+import { describe, withoutDefaults } from "../lib/schema.js";
 import { StudyRun } from "../lib/study-run.js";
 import { button } from "../lib/widgets.js";
 import { Launcher } from "./launcher.js";
@@ -41,7 +41,8 @@ export class SweepPage {
       this.#buttons.set(preset.title, choose);
     }
     fill(byId("presets"), h("div", { class: "row" }, [...this.#buttons.values()]), this.#about);
-    this.form.onChange(() => {
+    this.form.onChange((paths) => {
+      if (paths.includes("data")) this.#dropPresetsSplit();
       // An edited preset is no longer that preset.
       const { name, ...unnamed } = this.form.spec;
       if (this.#buttons.has(name)) this.#load(unnamed);
@@ -61,6 +62,16 @@ export class SweepPage {
     else if (opened) this.#load(withoutDefaults(opened.spec));
     else this.#load({ ...this.#presets[0].spec, name: this.#presets[0].title });
     await this.launcher.estimate();
+  }
+
+  /** A preset may hold out most of its generated rows, which a drawing or a table cannot spare. */
+  #dropPresetsSplit() {
+    const share = this.form.get("data.test_fraction");
+    const inherited =
+      share > 0.5 && this.#presets.some((p) => p.spec.data?.test_fraction === share);
+    if (inherited && !describe("data.samples", this.form.spec)) {
+      this.form.set("data.test_fraction", undefined);
+    }
   }
 
   /** @param {string} id */

@@ -3,6 +3,7 @@
 import { h, setText } from "../lib/dom.js";
 import { nameOf, plural } from "../lib/format.js";
 import { DataPicker } from "../views/data-picker.js";
+import { valueText } from "./labels.js";
 
 /** @typedef {import("../lib/form.js").SpecForm} SpecForm */
 /** @typedef {import("../lib/controls.js").ControlOptions} ControlOptions */
@@ -24,8 +25,10 @@ function part(form, section, ...content) {
 function gistOf(form) {
   const [rows, depth] = [form.get("data.train_size"), form.get("model.hidden").length];
   const source = form.get("data.source") === "points" ? "Drawn" : nameOf(form.get("data.source"));
+  const noise = "data.label_noise" in form.get("axes") ? 0 : form.get("data.label_noise");
+  const noisy = noise && `${valueText("data.label_noise", noise)} label noise`;
   return {
-    data: rows ? `${source}, ${plural(rows, "row")}` : source,
+    data: [source, rows && plural(rows, "row"), noisy].filter(Boolean).join(", "),
     model: depth ? `${plural(depth, "layer")}, ${nameOf(form.get("model.activation"))}` : "Linear",
     training: `${nameOf(form.get("training.optimizer"))}, ${plural(form.get("training.epochs"), "epoch")}`,
   };
