@@ -53,8 +53,13 @@ def test_upload_train_and_predict(tables, check_accessibility):
     assert float(re.sub(r"[^\d.]", "", answer.inner_text())) == pytest.approx(1100, abs=80)
     check_accessibility(page)
 
+    late = []
+    page.route("**/api/datasets", lambda route: late.append(route), times=1)
     page.reload()
+    expect(page.locator(".run-notes")).to_contain_text("Rows: ")
+    late.pop().continue_()
     expect(page.locator(".badge.done")).to_be_visible()
+    expect(page.get_by_role("button", name="Predict")).to_be_visible()
     page.get_by_role("link", name="Search").last.click()
     expect(page.get_by_label("Column to predict").locator(":checked")).to_have_text("rent")
 

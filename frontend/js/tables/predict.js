@@ -58,6 +58,7 @@ export function predictionForm(run, workspace) {
   }
 
   for (const event of ["reset", "points"]) run.on(event, build);
+  workspace.addEventListener("open", build);
   return element;
 }
 

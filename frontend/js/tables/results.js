@@ -68,6 +68,7 @@ export function resultPanel(run, workspace) {
   }
 
   for (const event of ["reset", "points"]) run.on(event, showData);
+  workspace.addEventListener("open", showData);
   run.on("frame", showFit);
   showData();
   return h("div", null, waiting, results);

@@ -8,7 +8,8 @@ import { Refusal } from "../lib/notices.js";
 /** @param {string} id */
 const datasetPath = (id) => `datasets/${encodeURIComponent(id)}`;
 
-export class Workspace {
+/** Has the event "open", because a link's table can arrive after its run. */
+export class Workspace extends EventTarget {
   /** Every table that can be opened, in brief. @type {Json[]} */
   tables = [];
   /** @type {Json | null} */
@@ -25,6 +26,7 @@ export class Workspace {
 
   /** @param {import("../lib/train-run.js").TrainRun} run @param {() => void} onChange */
   constructor(run, onChange) {
+    super();
     this.#run = run;
     this.#onChange = onChange;
   }
@@ -37,6 +39,7 @@ export class Workspace {
     const chosen = listed?.id ?? (id === this.#run.job?.spec.data.dataset ? null : id);
     this.#adopt(chosen ? await api.get(datasetPath(chosen)) : null);
     this.#onChange();
+    this.dispatchEvent(new Event("open"));
   }
 
   /** Whether a run is on show whose table is not shared. */
