@@ -81,6 +81,9 @@ def test_a_lesson_runs(page, check_accessibility, name):
     else:
         expect(page.locator(".lesson-controls .badge")).to_have_text("Done", timeout=STUDY_MS)
     expect_pictures(page, lesson, spec["kind"])
+    if spec.get("search"):
+        expect(page.locator(".confusion caption")).to_contain_text("validation rows")
+        expect(page.get_by_text("Test error")).to_be_hidden()
     expect(page.locator(".equations math").first).to_be_visible()
     expect(
         page.get_by_role("link", name=re.compile("Open.* in the playground")).first

@@ -104,6 +104,8 @@ def test_refusals_and_divergence_are_explained(playground, allowed_errors):
     page = playground.page
     playground.type("Samples", "1000000000")
     expect(page.locator('[data-path="data.samples"] .refusal')).to_be_visible()
+    playground.type("Samples", "1,000")
+    playground.until_spec(lambda spec: spec["data"]["samples"] == 1000)
     playground.type("Samples", 100)
     expect(page.locator(".refusal:visible")).to_have_count(0)
 

@@ -46,6 +46,9 @@ def test_draw_train_scrub_fork_and_reopen_the_link(new_page, server):
     assert weights(fork, 4) != weights(original, 4)
     playground.until_chart(lambda chart: len(chart["traces"]) == 4)
     expect(playground.page.get_by_role("group", name="Pinned runs")).to_contain_text("Adam 0.003")
+    for pin, job_id in enumerate((original, fork)):
+        playground.page.locator(".pins a[href]").nth(pin).click()
+        playground.until(f"stage.epoch === 40 && stage.run.job.id === '{job_id}'")
 
     # Without the job's id, the link alone must give the same run.
     visitor = Playground(new_page(), playground.address_without_job)

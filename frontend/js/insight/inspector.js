@@ -10,7 +10,7 @@ import { watch } from "./watch.js";
 
 // The weights are listed too, as long as they leave room for their gradient.
 const MOST_WEIGHT_COLUMNS = 3;
-const SCALED = "(the inputs a⁰ are standardised)";
+const SCALED = "on standardised data";
 
 /** The gradient under the activations that made it, beside its δ. @param {Json} layer @param {number} number @param {boolean} [bySign] */
 export function outerProduct({ shape, below, delta, gradient }, number, bySign = false) {

@@ -89,6 +89,9 @@ function menu(choices, commit) {
   return { kind: "", inputs: [select], show };
 }
 
+/** A count as the pages write it, such as 1,000. */
+const GROUPED = /^[1-9]\d{0,2}(,\d{3})+$/;
+
 /** Text that is no number goes to the server as it is, which explains what is wrong. @param {string} text */
 function parseWord(text) {
   const number = Number(text.replace("−", "-"));
@@ -98,6 +101,7 @@ function parseWord(text) {
 /** @param {Setting} setting @param {string} empty @param {Commit} commit @returns {Input} */
 function textBox(setting, empty, commit) {
   const nullable = setting.types.includes("null");
+  const isCount = setting.types.includes("integer");
   const isList = setting.types.includes("array");
   const input = h("input", { type: "text", placeholder: nullable ? empty : null });
   input.autocomplete = "off";
@@ -106,6 +110,7 @@ function textBox(setting, empty, commit) {
     if (!text && nullable) commit(null);
     else if (isList) commit((text.match(/[^\s,]+/g) ?? []).map(parseWord));
     else if (!text) commit(undefined);
+    else if (isCount && GROUPED.test(text)) commit(Number(text.replaceAll(",", "")));
     else commit(setting.minimum === undefined ? text : parseWord(text));
   });
   let shown = "";

@@ -17,6 +17,7 @@ import { followJob } from "./stream.js";
  * @property {number | null} [seconds_left]
  * @property {boolean} scratch
  * @property {boolean} shared
+ * @property {string | null} [member] for the server's owner, the member of the class whose job it is
  * @property {boolean} editable false for a run that someone shares watch-only
  */
 

@@ -188,10 +188,10 @@ export class Director {
     return epoch < epochs ? {} : { [EPOCHS]: epochs + Math.max(10, Math.min(epochs, 1000)) };
   }
 
-  /** Change the run from the epoch on show. Its past, and saved work, are never altered. @param {Json} change */
+  /** Change the run from the epoch on show. Its past, saved work and others' runs are never altered. @param {Json} change */
   async #change({ set = {}, weights = [] }) {
     const job = this.#run.job;
-    const open = job?.editable && (job.scratch || job.shared || this.#run.active);
+    const open = job?.editable && !job.member && (job.scratch || job.shared || this.#run.active);
     if (!open || this.#stage.rewound !== null || !this.#canGoOn)
       return this.#fork({ set, weights });
     await this.#run.patch({ set: { ...this.#longer(this.#run.epoch), ...set }, weights });

@@ -47,6 +47,14 @@ export class Pins extends EventTarget {
     return { id: job.id, spec: reproducible(job.spec), label: labelOf(job), history };
   }
 
+  /** Pin the current run, so that it outlives being left. */
+  pinCurrent() {
+    const pin = this.describeRun();
+    if (!pin) return;
+    this.#run.spare();
+    this.add(pin);
+  }
+
   /** @param {Pin} pin */
   add(pin) {
     const others = this.all.filter(({ id }) => id !== pin.id).slice(1 - COLOURS.length);
@@ -60,7 +68,11 @@ export class Pins extends EventTarget {
     const keys = pins.map((pin) => {
       const link = h(
         "a",
-        { "data-help": "Reopen this run. On the chart, its held-out curves are dotted." },
+        {
+          "data-help":
+            "Reopen this run, and pin the one on show. On the chart, held-out curves are dotted.",
+          onclick: () => this.all.some(({ id }) => id === this.#run.job?.id) || this.pinCurrent(),
+        },
         pin.label,
       );
       linkTo("", { job: pin.id, spec: pin.spec }).then((address) =>

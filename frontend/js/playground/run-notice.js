@@ -7,7 +7,8 @@ import { attempt } from "../lib/notices.js";
 
 /** @typedef {import("../lib/train-run.js").TrainRun} TrainRun */
 
-const WATCHING = "You are watching a shared run. Change any setting to get a copy of your own.";
+const WATCHING =
+  "You are watching a shared run. Change any setting in the playground to get a copy of your own.";
 
 /** @param {TrainRun} run @returns {Promise<[string, string] | null>} a tone and a text */
 async function noticeOf(run) {

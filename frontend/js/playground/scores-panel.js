@@ -80,20 +80,12 @@ export function scoresPanel(stage, pins) {
     { kind: "quiet small", help: "A logarithmic scale for cost and error." },
   );
   log.ariaPressed = "false";
-  const pin = button(
-    "Pin",
-    () => {
-      const pinned = pins.describeRun();
-      run.spare();
-      if (pinned) pins.add(pinned);
-    },
-    {
-      icon: "pin",
-      iconOnly: true,
-      kind: "quiet small",
-      help: "Pin this run's curves, to compare later runs with.",
-    },
-  );
+  const pin = button("Pin", () => pins.pinCurrent(), {
+    icon: "pin",
+    iconOnly: true,
+    kind: "quiet small",
+    help: "Pin this run's curves, to compare later runs with.",
+  });
   pin.disabled = true;
   for (const event of ["history", "reset"]) {
     run.on(event, () => {

@@ -3,7 +3,7 @@
 import { Chart, plotText } from "../lib/chart.js";
 import { nameOf } from "../lib/format.js";
 import { describe } from "../lib/schema.js";
-import { token } from "../lib/theme.js";
+import { token, translucent } from "../lib/theme.js";
 import { throttle } from "../lib/timing.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
@@ -186,6 +186,7 @@ function marks(changes, cursor, last) {
       yanchor: "top",
       yshift: -14 * order,
       showarrow: false,
+      bgcolor: translucent("card", 0.75),
       font: { size: 10 },
     })),
   };

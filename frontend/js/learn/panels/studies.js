@@ -79,6 +79,7 @@ export function errors({ study }) {
   study.on("result", () => {
     const { result, cells } = study;
     if (!result?.summaries || !cells.length) return;
+    model.showsTest = !result.ranking;
     chart.draw(() => (result.ranking ? searchFigure(result) : errorFigure(result)));
     if (concluded || !result.verdict.final) return;
     concluded = true;
