@@ -132,3 +132,15 @@ def test_a_preset_takes_the_callers_rows():
     assert result.spec["data"]["label_noise"] == 0.2
     with pytest.raises(Refusal, match=r"Choose from .*double-descent-width"):
         descentlab.run("double-decent")
+
+
+@pytest.mark.parametrize(("widest", "too_narrow"), [(8, True), (200, False)])
+def test_a_sweep_that_ends_before_the_threshold_says_so(widest, too_narrow):
+    curve = descentlab.sweep(
+        data={"source": "auto_mpg", "train_size": 40, "label_noise": 0.2},
+        method="random_features",
+        axes={"width": [2, 4, widest]},
+        trials=3,
+    )
+    assert curve.verdict["outcome"] == "no peak found"
+    assert ("ends before any threshold" in curve.verdict["text"]) == too_narrow

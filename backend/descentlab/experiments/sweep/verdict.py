@@ -25,8 +25,7 @@ ENDINGS = {
 
 def threshold(series: Series, train: Array, classes: bool) -> Json | None:
     """Where the median trial starts, or stops, fitting every training row."""
-    allowed = 0.0 if classes else FITTED_SHARE * series.values(lambda r: r["target_variance"])
-    excess = median(train - allowed)
+    excess = _excess(series, train, classes)
     known = np.flatnonzero(np.isfinite(excess))
     fitted = excess[known] <= 0
     if not series.ordered or fitted.all() or not fitted.any():
@@ -34,6 +33,12 @@ def threshold(series: Series, train: Array, classes: bool) -> Json | None:
     # More rows undo a fit, so along such an axis the threshold is the last value that fits.
     column = int(known[np.argmin(fitted) - 1 if fitted[0] else np.argmax(fitted)])
     return {"x": series.x[column], "parameters": series.cells[column][0].record["parameters"]}
+
+
+def _excess(series: Series, train: Array, classes: bool) -> Array:
+    """The median trial's training error beyond what counts as a fit."""
+    allowed = 0.0 if classes else FITTED_SHARE * series.values(lambda r: r["target_variance"])
+    return median(train - allowed)
 
 
 def verdict(series: Series, test: Array, classes: bool, fitted: Json | None) -> Json:
@@ -45,6 +50,8 @@ def verdict(series: Series, test: Array, classes: bool, fitted: Json | None) -> 
         text = "the test error shows no rise and fall that both stand clear of the trials' noise."
         if series.trials < AMPLE_TRIALS:
             text += " A faint peak takes more trials."
+        if series.along == "width" and (_excess(series, series.errors("train"), classes) > 0).all():
+            text += " No width fits the training rows, so the curve ends before any threshold."
         return {"outcome": NO_PEAK, "text": f"No peak found: {text}{_fit(series, fitted)}"}
     typical = median(test)
     marks = {
