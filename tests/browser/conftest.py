@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
-PATIENCE_MS = 60_000  # a busy machine, or kernels that still compile
+PATIENCE_MS = 150_000  # a busy machine, or kernels that still compile
 
 
 @pytest.fixture(scope="session")

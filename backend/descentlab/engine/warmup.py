@@ -3,6 +3,7 @@
 import hashlib
 import os
 import platform
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -61,4 +62,5 @@ def warm_up(dtype: str = "float32") -> None:
     network.trace(x)
     assist(np.zeros(16, dtype))
     if dtype == "float32":
-        _marker().touch()
+        with suppress(OSError):  # a read-only cache folder costs time, but must not stop a job
+            _marker().touch()

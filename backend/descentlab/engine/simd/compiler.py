@@ -5,6 +5,8 @@ There is no `fastmath`: NaN must stay visible, and sums must keep their order.
 """
 
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -48,9 +50,21 @@ def kernel(function: F) -> F:
     others_cache = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder())
     try:
-        return cast(F, numba.njit(function, cache=True, nogil=True, **_OPTIONS))
+        dispatcher = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
     finally:
         numba.config.CACHE_DIR = others_cache
+    dispatcher._cache.save_overload = partial(_save_alone, dispatcher._cache.save_overload)
+    return cast(F, dispatcher)
+
+
+def _save_alone(save: Callable[..., None], *arguments: Any) -> None:
+    """Processes that save two precisions at the same moment could give both one file's name."""
+    from filelock import FileLock
+
+    with ExitStack() as held:
+        with suppress(OSError):  # Numba then keeps its cache elsewhere
+            held.enter_context(FileLock(cache_folder() / "saving.lock"))
+        save(*arguments)
 
 
 def declare(function: Any, result: Callable[..., Any]) -> None:
