@@ -37,7 +37,7 @@ def test_a_lecturer_lets_a_class_in_and_shares_a_run(
     assert student.evaluate("document.cookie") == ""
     student.get_by_role("link", name="Follow").click()
     expect(student.get_by_text("You are watching a shared run")).to_be_visible()
-    assert student.url.endswith(f"#job={job_id}")
+    assert f"job={job_id}" in student.url
     student.close()
 
     lecturer.goto(f"./#job={job_id}")

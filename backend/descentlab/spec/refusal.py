@@ -3,6 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
+_PLAIN_WORDS = {
+    "extra_forbidden": "There is no such setting here. Check its spelling, or remove it.",
+    "int_parsing": "Give a whole number.",
+    "float_parsing": "Give a number, such as 0.5.",
+}
+
 
 class Refusal(ValueError):
     """Bad input. The message names the cause and the way out; `field` is its dotted path."""
@@ -24,7 +30,5 @@ class Refusal(ValueError):
         path = [str(part) for part in error["loc"] if not str(part).startswith("<")]
         if isinstance(cause, Refusal):
             return cls(cause.message, ".".join(filter(None, [*path, cause.field])) or None)
-        message = error["msg"].removeprefix("Value error, ")
-        if error["type"] == "extra_forbidden":
-            message = "There is no such setting here. Check its spelling, or remove it."
+        message = _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
         return cls(message, ".".join(path) or None)
