@@ -26,7 +26,7 @@ try:
     from descentlab.jobs import cluster_tasks
 except ModuleNotFoundError:
     raise Refusal(
-        "--scheduler needs Dask. Install it with: pip install 'descentlab[cluster]'"
+        "--scheduler needs Dask. In the repository, run: pip install '.[cluster]'"
     ) from None
 
 CONNECT_SECONDS = 5
