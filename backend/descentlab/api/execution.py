@@ -120,16 +120,14 @@ async def _add_cells(
     import asyncio
 
     from descentlab.api.cells import cluster_runner, local_runner
-    from descentlab.jobs.cells import CellWork
+    from descentlab.jobs.cells import CellWork, longest_first
     from descentlab.jobs.machine import usable_cores
 
-    longest_first = sorted(
-        set(range(len(estimates))) - {cell.index for cell in cells},
-        key=lambda index: -estimates[index],
-    )
-    if not longest_first:
+    finished = {cell.index for cell in cells}
+    missing = [index for index in longest_first(estimates) if index not in finished]
+    if not missing:
         return
-    remaining = [estimates[index] for index in longest_first]
+    remaining = [estimates[index] for index in missing]
     total = sum(remaining)
 
     async def keep(cell: Cell) -> None:
@@ -139,7 +137,7 @@ async def _add_cells(
         control.note = f"{len(cells):,}/{len(estimates):,} cells"
 
     control.note = f"{len(cells):,}/{len(estimates):,} cells"
-    work = CellWork("local", "", job.spec.model_dump_json().encode(), longest_first)
+    work = CellWork("local", "", job.spec.model_dump_json().encode(), missing)
     runner = (
         cluster_runner(job, cores.scheduler)
         if cores.scheduler

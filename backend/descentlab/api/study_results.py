@@ -137,7 +137,7 @@ class NtkResult(StudyResult):
     ) -> Array:
         """From the trained `network`, or from `linearized`, `min_norm`, `uncorrected` or
         `infinite`. By default at the largest width."""
-        from descentlab.experiments.model import chosen_classes
+        from descentlab.experiments.model import predictions_of
 
         self._require_network()
         spec, study, library = self._spec, self._job.study, self._job.library
@@ -151,10 +151,7 @@ class NtkResult(StudyResult):
             if self._latest is None or self._latest[0] != (index, predictor):
                 self._latest = (index, predictor), study.predictor(spec, index, library, predictor)
             outputs = self._latest[1](inputs)
-        if encoding.classes is not None:
-            return np.asarray(np.array(encoding.classes)[chosen_classes(outputs)])
-        values = encoding.target_units(outputs)
-        return values[:, 0] if values.shape[1] == 1 else values
+        return np.asarray(predictions_of(outputs, encoding))
 
     def plot(self) -> Any:
         """A Plotly figure of the gap and the drifts, and of each predictor's error, by width."""

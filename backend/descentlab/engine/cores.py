@@ -7,10 +7,15 @@ MOST_HELPERS = 3
 _limit = MOST_HELPERS
 
 
+def allowed_cores() -> int:
+    """How many cores this process may run on."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
+
+
 @cache
 def _other_cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return (usable or 1) - 1
+    return allowed_cores() - 1
 
 
 def spare_cores() -> int:

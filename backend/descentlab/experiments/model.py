@@ -18,6 +18,14 @@ def chosen_classes(logits: Array) -> Array:
     return (logits[:, 0] > 0).astype(np.int64) if logits.shape[1] == 1 else logits.argmax(axis=1)
 
 
+def predictions_of(logits: Array, encoding: Encoding) -> Any:
+    """Labels, or numbers in the user's units, from the last layer's z."""
+    if encoding.classes is not None:
+        return [encoding.classes[index] for index in chosen_classes(logits)]
+    values = encoding.target_units(logits)
+    return values[:, 0] if values.shape[1] == 1 else values
+
+
 def outputs_of(logits: Array, objective: Objective) -> Array:
     """The output layer's a, from its z."""
     if objective == Objective.QUADRATIC:
@@ -47,12 +55,13 @@ class Model:
         logits = self.network.logits(encoding.inputs(encoding.numbers(rows)))
         if len(overflowed := np.flatnonzero(~np.isfinite(logits).all(axis=1))):
             raise Refusal(f"Row {overflowed[0]} is too large for this network to compute.", "x")
-        outputs = outputs_of(logits.astype(np.float64), self.objective)
+        logits = logits.astype(np.float64)
+        predictions = predictions_of(logits, encoding)
         if encoding.classes is None:
-            values = encoding.target_units(outputs)
-            return {"predictions": values[:, 0] if values.shape[1] == 1 else values}
+            return {"predictions": predictions}
+        outputs = outputs_of(logits, self.objective)
         return {
-            "predictions": [encoding.classes[index] for index in chosen_classes(logits)],
+            "predictions": predictions,
             "classes": encoding.classes,
             "probabilities": np.hstack([1 - outputs, outputs]) if logits.shape[1] == 1 else outputs,
         }

@@ -22,6 +22,11 @@ class CellWork:
     indices: Sequence[int]  # the cells still to do, in order
 
 
+def longest_first(estimates: Sequence[float]) -> list[int]:
+    """Every cell's index, in the order that lets cores finish together."""
+    return sorted(range(len(estimates)), key=lambda index: -estimates[index])
+
+
 class CellRunner(Protocol):
     async def run(self, work: CellWork, finished: Finished) -> None:
         """Hand over each cell as it finishes. Cancelling this frees the cores."""

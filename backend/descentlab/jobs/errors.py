@@ -27,10 +27,6 @@ class Conflict(StatusRefusal):
     status = 409
 
 
-class TooLarge(StatusRefusal):
-    status = 413
-
-
 class OverLimit(StatusRefusal):
     """A person's share of the server is used up."""
 

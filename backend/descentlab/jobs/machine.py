@@ -7,6 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
+from descentlab.engine.cores import allowed_cores
+
 
 def default_data_dir() -> Path:
     chosen = os.environ.get("DESCENTLAB_DATA_DIR")
@@ -15,9 +17,8 @@ def default_data_dir() -> Path:
 
 def usable_cores() -> int:
     """The cores that this process may run on, within a container's quota if it has one."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota = _cgroup_limit("cpu.max")
-    return min(cores or 1, math.ceil(quota[0] / quota[1])) if quota else cores or 1
+    cores, quota = allowed_cores(), _cgroup_limit("cpu.max")
+    return min(cores, math.ceil(quota[0] / quota[1])) if quota else cores
 
 
 def usable_memory() -> int:

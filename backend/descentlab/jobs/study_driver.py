@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from descentlab.experiments.study import Cell
-from descentlab.jobs.cells import CellWork
+from descentlab.jobs.cells import CellWork, longest_first
 from descentlab.jobs.deferred import Deferred
 from descentlab.jobs.driver import Driver
 from descentlab.jobs.job import Job, Status
@@ -48,11 +48,10 @@ class StudyDriver(Driver):
         return summary
 
     def _order(self, estimates: list[float]) -> list[int]:
-        """The cells that a page draws, then the longest first, so that cores finish together."""
+        """The cells that a page draws, then the longest first."""
         spec = self.job.spec if self.job.kind == "ntk" else None
         pictured = spec.pictured_cells if isinstance(spec, NtkSpec) else []
-        longest_first = sorted(range(len(estimates)), key=lambda index: -estimates[index])
-        return list(dict.fromkeys([*pictured, *longest_first]))
+        return list(dict.fromkeys([*pictured, *longest_first(estimates)]))
 
     async def _work(self) -> None:
         job, services = self.job, self.services

@@ -8,10 +8,9 @@ from pydantic import Field
 
 from descentlab.experiments.lessons.prose import blocks, inline
 from descentlab.experiments.presets import find_preset
+from descentlab.experiments.study import Json
 from descentlab.spec.base import Spec
 from descentlab.spec.ntk import NtkSpec
-
-Json = dict[str, Any]
 
 
 class Variant(Spec):
