@@ -87,6 +87,8 @@ def test_a_finger_draws_on_a_phone(new_page, check_accessibility):
             touch.send(
                 "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]}
             )
+        # A finger that lifts while it moves is a fling, and Chromium drops the tap that stops one.
+        page.wait_for_timeout(200)
         touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         playground.until(f"stage.form.spec.data.y.includes({label})")
         assert page.evaluate("scrollY") == 0
