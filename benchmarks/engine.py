@@ -16,10 +16,10 @@ from descentlab.data.library import MemoryLibrary
 from descentlab.data.samples import Array
 from descentlab.engine.cores import MOST_HELPERS, limit_spare_cores, spare_cores
 from descentlab.engine.warmup import warm_up
-from descentlab.experiments.frames import SURFACE_SIDE, frame
-from descentlab.experiments.grid import Grid
-from descentlab.experiments.resolve import resolve
 from descentlab.experiments.run import Run
+from descentlab.experiments.setup import resolve
+from descentlab.experiments.views.frames import SURFACE_SIDE, frame
+from descentlab.experiments.views.points import Grid
 from descentlab.spec.train import TrainSpec
 
 

@@ -15,10 +15,9 @@ from typing import Any
 
 import descentlab
 from descentlab.cli import build
-from descentlab.data.folder import FolderLibrary
-from descentlab.data.library import Library
-from descentlab.experiments.resolve import Setup, resolve
-from descentlab.experiments.trainer import engine_trainer
+from descentlab.data.library import FolderLibrary, Library
+from descentlab.experiments.setup import Setup, resolve
+from descentlab.experiments.trainers.native import engine_trainer
 from descentlab.jobs.machine import usable_cores
 from descentlab.spec.train import TrainSpec
 

@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 from descentlab.data.library import MemoryLibrary
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
-from descentlab.experiments.resolve import resolve
-from descentlab.experiments.trainer import starting_network
+from descentlab.experiments.setup import resolve
+from descentlab.experiments.trainers.native import starting_network
 from descentlab.spec.ntk import MAX_KERNEL_SIZE
 from descentlab.spec.train import TrainSpec
 from descentlab.tangent.differentiable import differentiable

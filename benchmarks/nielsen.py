@@ -9,11 +9,11 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from descentlab.data.folder import FolderLibrary
-from descentlab.data.mnist.install import add_from_files
-from descentlab.experiments.presets.digits import NIELSEN, PublishedRun
-from descentlab.experiments.resolve import resolve
+from descentlab.content.presets import NIELSEN, PublishedRun
+from descentlab.data.library import FolderLibrary
+from descentlab.data.mnist import add_from_files
 from descentlab.experiments.run import Run
+from descentlab.experiments.setup import resolve
 from descentlab.spec.train import TrainSpec
 
 SEEDS = range(5)

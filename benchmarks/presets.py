@@ -14,12 +14,12 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from benchmarks.serving import running_server
+from descentlab.content.presets import PRESETS
 from descentlab.data.library import MemoryLibrary
-from descentlab.experiments.presets import PRESETS
-from descentlab.experiments.study import Json
 from descentlab.experiments.sweep.study import SweepStudy
 from descentlab.experiments.sweep.verdict import PEAK
 from descentlab.spec.sweep import SweepSpec
+from descentlab.wire import Json
 
 FIRST_SEED = 1000  # far from the seeds on which the presets were designed
 REPEATS = 3

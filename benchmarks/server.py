@@ -21,8 +21,8 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.serving import running_server
 from descentlab.data.library import MemoryLibrary
-from descentlab.experiments.resolve import resolve
 from descentlab.experiments.run import Run
+from descentlab.experiments.setup import resolve
 from descentlab.spec.train import TrainSpec
 
 Json = dict[str, Any]

@@ -7,8 +7,8 @@ the time outside the engine, and how it grows with ten times the cells.
 import psutil
 
 from benchmarks.presets import own_server, run_on
-from descentlab.experiments.presets import PRESETS
-from descentlab.experiments.study import Json
+from descentlab.content.presets import PRESETS
+from descentlab.wire import Json
 
 DIGITS = {"source": "mnist_sample"}
 WIDE = {"width": [64, 256]}

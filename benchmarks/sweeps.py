@@ -10,10 +10,10 @@ from typing import Any
 import descentlab
 from benchmarks.cores import pin_to, usable_cores
 from benchmarks.peers.work import Work
+from descentlab.content.presets import PRESETS
 from descentlab.data.library import MemoryLibrary
 from descentlab.engine.warmup import warm_up
-from descentlab.experiments.presets import PRESETS
-from descentlab.experiments.resolve import resolve
+from descentlab.experiments.setup import resolve
 from descentlab.spec.sweep import SweepSpec
 from descentlab.spec.train import TrainSpec
 

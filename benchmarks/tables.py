@@ -17,8 +17,8 @@ import httpx
 from websockets.sync.client import connect
 
 from benchmarks.serving import running_server
-from descentlab.data.tables.shelf import Shelf
-from descentlab.spec.stored import Reading
+from descentlab.data.tables.store import TableStore
+from descentlab.spec.data import Reading
 
 FILE_BYTES = 50_000_000
 TOWNS = ["Zürich", "Lyon", "São Paulo", "Leeds", "Kraków", "Perth"]
@@ -69,9 +69,9 @@ def write_csv(path: Path, shape: Shape) -> None:
                 return
 
 
-def add(shelf: Shelf, draft: Path) -> str:
+def add(store: TableStore, draft: Path) -> str:
     wall, cpu = time.perf_counter(), time.process_time()
-    upload = shelf.add(draft, Reading(), "table.csv")
+    upload = store.add(draft, Reading(), "table.csv")
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
     return f"{upload.rows:,} × {upload.column_count:,} | {wall:.1f} | {cpu:.1f} | {peak:.0f}"
@@ -106,10 +106,10 @@ def upload_beside_a_live_run(path: Path) -> str:
 def main() -> None:
     print("| File | Rows × columns | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|---|")
     for shape in SHAPES:
-        with TemporaryDirectory() as folder, (shelf := Shelf(Path(folder))).draft() as draft:
+        with TemporaryDirectory() as folder, (store := TableStore(Path(folder))).draft() as draft:
             write_csv(draft, shape)
             with ProcessPoolExecutor(1, get_context("spawn")) as worker:
-                figures = worker.submit(add, shelf, draft).result()
+                figures = worker.submit(add, store, draft).result()
         print(f"| {shape.__name__.replace('_', ' ')} | {figures} |", flush=True)
     print("\n| Upload beside a live run | Seconds | Longest ms between its frames |\n|---|---|---|")
     with TemporaryDirectory() as folder:

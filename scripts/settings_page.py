@@ -7,12 +7,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from descentlab.spec import limits
-from descentlab.spec.data import GeneratedData, PointsData
+from descentlab.spec.data import GeneratedData, MnistData, PointsData, Split, TableData
 from descentlab.spec.experiment import Experiment
 from descentlab.spec.model import HiddenLayer, Model
 from descentlab.spec.ntk import NtkSpec
-from descentlab.spec.split import Split
-from descentlab.spec.stored import MnistData, TableData
 from descentlab.spec.sweep import SweepSpec
 from descentlab.spec.train import TrainSpec
 from descentlab.spec.training import Training

@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING, Any
 from descentlab.version import VERSION
 
 if TYPE_CHECKING:
-    from descentlab.api.calls import load, ntk, run, sweep, train
-    from descentlab.api.supervision import Interrupted
     from descentlab.client import Client
+    from descentlab.sdk.calls import load, ntk, run, sweep, train
+    from descentlab.sdk.progress import Interrupted
     from descentlab.spec.refusal import Refusal
 
 __version__ = VERSION
 __all__ = ["Client", "Interrupted", "Refusal", "load", "ntk", "run", "sweep", "train"]
 
 # Every worker and command imports this package, so each name is loaded on first use.
-_MODULES = {"Client": "client", "Interrupted": "api.supervision", "Refusal": "spec.refusal"}
+_MODULES = {"Client": "client", "Interrupted": "sdk.progress", "Refusal": "spec.refusal"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'api.calls')}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'sdk.calls')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -13,19 +13,18 @@ import httpx
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 from websockets.sync.client import ClientConnection, connect
 
-from descentlab.api.calls import reopened
-from descentlab.api.paths import AnyPath, open_spec, read_file
-from descentlab.api.progress import bar_for
-from descentlab.api.settings import merged, plain
-from descentlab.api.sources import own_data, table_path
-from descentlab.data.tables.cells import tidy
-from descentlab.experiments.study import Json
-from descentlab.exports.offered import Export
+from descentlab.data.tables.text import tidy
+from descentlab.experiments.kinds import Export
 from descentlab.exports.saved import read_saved
 from descentlab.jobs.job import Status
-from descentlab.jobs.wire import from_binary
+from descentlab.sdk.calls import reopened
+from descentlab.sdk.files import AnyPath, open_spec, read_file
+from descentlab.sdk.progress import bar_for
+from descentlab.sdk.settings import merged, plain
+from descentlab.sdk.sources import own_data, table_path
 from descentlab.server.settings import is_loopback
 from descentlab.spec.refusal import Refusal
+from descentlab.wire import Json, from_binary
 
 _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 60

@@ -8,8 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.cores import pin_to, usable_cores
 from benchmarks.peers import workloads
-from descentlab.data.folder import FolderLibrary
-from descentlab.data.mnist.install import is_installed
+from descentlab.data.library import FolderLibrary
+from descentlab.data.mnist import is_installed
 from descentlab.engine.warmup import warm_up
 from descentlab.server.settings import Settings
 

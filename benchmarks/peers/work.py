@@ -9,8 +9,8 @@ import numpy as np
 
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
-from descentlab.experiments.resolve import Setup
-from descentlab.experiments.trainer import starting_network
+from descentlab.experiments.setup import Setup
+from descentlab.experiments.trainers.native import starting_network
 from descentlab.spec.training import Training
 
 

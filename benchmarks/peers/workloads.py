@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.peers.work import Work
 from descentlab.data.library import Library, MemoryLibrary
-from descentlab.experiments.resolve import resolve
+from descentlab.experiments.setup import resolve
 from descentlab.spec.model import Activation
 from descentlab.spec.train import TrainSpec
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from descentlab.data.mnist.images import mnist_samples
-from descentlab.spec.stored import MnistData
+from descentlab.data.mnist import mnist_samples
+from descentlab.spec.data import MnistData
 
 TURN = np.linspace(0, 2 * np.pi, 13)
 # In hundredths of the pad. The 7 is small and in a corner.

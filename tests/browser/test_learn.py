@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from descentlab.experiments.lessons import lessons
+from descentlab.content.lessons import lessons
 from tests.support.playground import Playground
 from tests.support.server import PATIENCE
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import descentlab
-from descentlab.exports.offered import OFFERED
+from descentlab.experiments.kinds import OFFERED
 from tests.support.server import Server, wait_until
 
 SHORT = {"training": {"epochs": 3}}

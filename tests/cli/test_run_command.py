@@ -123,7 +123,7 @@ def test_a_bad_spec_file_is_refused_with_the_cause(content, message):
     ],
 )
 def test_a_bad_option_is_refused_before_any_work(arguments, message, monkeypatch):
-    monkeypatch.setattr("descentlab.api.outcome.execute", pytest.fail)
+    monkeypatch.setattr("descentlab.sdk.results.execute", pytest.fail)
     with pytest.raises(Refusal, match=message):
         run("spec.json", *arguments)
 

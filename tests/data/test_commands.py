@@ -5,8 +5,8 @@ import os
 import subprocess
 import sys
 
-from descentlab.data.folder import FolderLibrary
-from descentlab.data.mnist.install import is_installed
+from descentlab.data.library import FolderLibrary
+from descentlab.data.mnist import is_installed
 from tests.support.data_files import HOSTILE_NAMES, flats, outside
 
 
@@ -41,11 +41,11 @@ def test_a_table_is_shown_as_text_and_added_with_its_corrections(tmp_path):
     shown = descentlab(tmp_path, "data", "table", "t.tsv", *options).stdout
     assert all(name in shown for name in HOSTILE_NAMES[:3])
     assert "\x1b" not in shown
-    shelf = FolderLibrary(tmp_path / "data").tables
-    [upload] = shelf.uploads()
-    first, second, *_ = shelf.info(upload.id).columns
+    store = FolderLibrary(tmp_path / "data").tables
+    [upload] = store.uploads()
+    first, second, *_ = store.info(upload.id).columns
     assert (first.max, second.categories) == (1234, [2, 7])
-    assert [path.name for path in shelf.folder.iterdir()] == [upload.id]
+    assert [path.name for path in store.folder.iterdir()] == [upload.id]
 
 
 def test_a_spec_names_its_table_by_path(tmp_path):

@@ -7,15 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from descentlab.data.folder import FolderLibrary
-from descentlab.data.mnist import install
-from descentlab.data.mnist.images import STORED_FILE
+from descentlab.content.presets import NIELSEN
+from descentlab.data import mnist
+from descentlab.data.library import FolderLibrary
+from descentlab.data.mnist import STORED_FILE
 from descentlab.data.prepare import prepare
-from descentlab.experiments.presets.digits import NIELSEN
-from descentlab.experiments.resolve import resolve
 from descentlab.experiments.run import Run
+from descentlab.experiments.setup import resolve
+from descentlab.spec.data import MnistData
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import MnistData
 from descentlab.spec.train import TrainSpec
 from tests.support.data_files import outside
 from tests.support.mirror import mirror
@@ -24,7 +24,7 @@ from tests.support.server import wait_until
 # Stand-ins with checksums of their own, so that the download is tested without the real files.
 CONTENTS = {
     idx.name: bytes(idx.header) + np.random.default_rng(seed).bytes(200_000)
-    for seed, idx in enumerate(install.IDX_FILES)
+    for seed, idx in enumerate(mnist.IDX_FILES)
 }
 ARCHIVES = {f"{name}.gz": gzip.compress(contents) for name, contents in CONTENTS.items()}
 STORED = b"".join(contents[-200_000:] for contents in CONTENTS.values())
@@ -34,11 +34,11 @@ FIRST = "train-images-idx3-ubyte"
 @pytest.fixture
 def stand_ins(monkeypatch):
     files = [
-        install.IdxFile(name, len(body) - 200_000, len(body), hashlib.sha256(body).hexdigest())
+        mnist.IdxFile(name, len(body) - 200_000, len(body), hashlib.sha256(body).hexdigest())
         for name, body in CONTENTS.items()
     ]
-    monkeypatch.setattr(install, "IDX_FILES", files)
-    monkeypatch.setattr(install, "DOWNLOAD_BYTES", len(STORED))
+    monkeypatch.setattr(mnist, "IDX_FILES", files)
+    monkeypatch.setattr(mnist, "DOWNLOAD_BYTES", len(STORED))
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def mirrors(monkeypatch, stand_ins):
 
         def use(*folders):
             urls = ",".join(f"{server.url}/{folder}" for folder in folders)
-            monkeypatch.setenv(install.MIRRORS_VARIABLE, urls)
+            monkeypatch.setenv(mnist.MIRRORS_VARIABLE, urls)
             return server
 
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -60,14 +60,14 @@ def mirrors(monkeypatch, stand_ins):
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
     library = FolderLibrary(tmp_path_factory.mktemp("whole"))
-    install.add_from_files(outside("mnist"), library.mnist_folder)
+    mnist.add_from_files(outside("mnist"), library.mnist_folder)
     return library
 
 
 def test_it_is_downloaded_once_with_progress(mirrors, tmp_path):
     server, shares = mirrors("good"), []
-    install.download(tmp_path, shares.append)
-    install.download(tmp_path)
+    mnist.download(tmp_path, shares.append)
+    mnist.download(tmp_path)
     assert (tmp_path / STORED_FILE).read_bytes() == STORED
     assert len(server.requests) == 4
     assert shares == sorted(shares)
@@ -79,27 +79,27 @@ def test_a_second_caller_sees_the_progress_and_waits_for_the_first(mirrors, tmp_
     server = mirrors("good")
     server.flowing.clear()
     with ThreadPoolExecutor() as pool:
-        calls = [pool.submit(install.download, tmp_path) for _ in range(2)]
-        share = wait_until(lambda: install.download_progress(tmp_path))
+        calls = [pool.submit(mnist.download, tmp_path) for _ in range(2)]
+        share = wait_until(lambda: mnist.download_progress(tmp_path))
         server.flowing.set()
     assert [call.result() for call in calls] == [None, None]
     assert 0 < share <= 1 / 8
     assert len(server.requests) == 4
-    assert install.download_progress(tmp_path) is None
+    assert mnist.download_progress(tmp_path) is None
 
 
 def test_bad_mirrors_are_passed_over(mirrors, tmp_path):
     mirrors("absent", "wrong", "cut", "good")
-    install.download(tmp_path)
+    mnist.download(tmp_path)
     assert (tmp_path / STORED_FILE).read_bytes() == STORED
 
 
 def test_when_all_mirrors_fail_the_error_says_why_and_what_to_do(mirrors, tmp_path):
     mirrors("absent", "wrong", "cut")
     with pytest.raises(Refusal, match=r"1 answered 404.*2 sent .* checksum.*3 could.*add-mnist"):
-        install.download(tmp_path)
-    assert not install.is_installed(tmp_path)
-    assert install.download_progress(tmp_path) is None
+        mnist.download(tmp_path)
+    assert not mnist.is_installed(tmp_path)
+    assert mnist.download_progress(tmp_path) is None
 
 
 @pytest.mark.parametrize(
@@ -119,16 +119,16 @@ def test_files_are_added_however_they_were_unpacked(stand_ins, tmp_path, place):
         path = source / place(name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(ARCHIVES[f"{name}.gz"] if path.suffix.lower() == ".gz" else contents)
-    install.add_from_files(source, tmp_path / "mnist")
+    mnist.add_from_files(source, tmp_path / "mnist")
     assert (tmp_path / "mnist" / STORED_FILE).read_bytes() == STORED
 
 
 def test_a_missing_or_damaged_file_is_named(stand_ins, tmp_path):
     with pytest.raises(Refusal, match=f"has no {FIRST}"):
-        install.add_from_files(tmp_path, tmp_path / "mnist")
+        mnist.add_from_files(tmp_path, tmp_path / "mnist")
     (tmp_path / f"{FIRST}.gz").write_bytes(ARCHIVES[f"{FIRST}.gz"][:-50])
     with pytest.raises(Refusal, match=f"{FIRST}.gz fails MNIST's checksum"):
-        install.add_from_files(tmp_path, tmp_path / "mnist")
+        mnist.add_from_files(tmp_path, tmp_path / "mnist")
 
 
 def test_the_whole_set_is_split_as_nielsen_splits_it(whole):

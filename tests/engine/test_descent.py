@@ -35,7 +35,7 @@ def test_a_run_agrees_with_the_oracle(seed, optimizer):
     descent = trained(case.network, case.x, case.y, case.objective, seed, **settings)
     case.oracle.train(case.x, case.targets, Training(**settings), seed)
     np.testing.assert_allclose(case.network.flat(), case.oracle.flat(), atol=1e-8)
-    assert descent.score("train")[0] == pytest.approx(case.oracle.cost(case.x, case.targets))
+    assert descent.score("train")["cost"] == pytest.approx(case.oracle.cost(case.x, case.targets))
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "momentum"])
@@ -103,7 +103,7 @@ def test_evaluation_under_dropout_is_deterministic_and_unscaled():
     descent = trained(network, x, y, dropout=0.1, epochs=2)
     assert descent.score("train") == descent.score("train")
     without_dropout = Oracle(Model(), network.weights(), "QUADRATIC").cost(x, y)
-    assert descent.score("train")[0] == pytest.approx(without_dropout, 1e-5)
+    assert descent.score("train")["cost"] == pytest.approx(without_dropout, 1e-5)
 
 
 def test_dropout_draws_are_uniform_and_unrelated():

@@ -1,8 +1,8 @@
 """Training runs from plain settings."""
 
 from descentlab.data.library import MemoryLibrary
-from descentlab.experiments.resolve import resolve
 from descentlab.experiments.run import Run
+from descentlab.experiments.setup import resolve
 from descentlab.spec.train import TrainSpec
 
 

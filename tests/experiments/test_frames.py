@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descentlab.experiments.frames import frame, points
+from descentlab.experiments.views.frames import frame, points
 from tests.experiments.runs import finish
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from descentlab.experiments.history import History
 from descentlab.experiments.run import Run
+from descentlab.spec.model import WeightEdit
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.weights import WeightEdit
 from tests.experiments.runs import finish, start
 
 EVENTFUL = {

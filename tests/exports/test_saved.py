@@ -15,8 +15,8 @@ from safetensors import safe_open
 
 import descentlab
 from descentlab import Refusal
+from descentlab.spec.data import Feature
 from descentlab.spec.model import Activation, Init
-from descentlab.spec.split import Feature
 
 RNG = np.random.default_rng(3)
 X = RNG.normal(size=(60, 2))

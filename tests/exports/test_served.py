@@ -10,7 +10,7 @@ import pytest
 
 import descentlab
 from descentlab import Refusal
-from descentlab.exports.offered import OFFERED
+from descentlab.experiments.kinds import OFFERED
 from tests.support.server import wait_until
 
 CARS = files("descentlab.data") / "builtin" / "auto-mpg.csv"

@@ -7,7 +7,7 @@ import pytest
 from descentlab.data.library import MemoryLibrary
 from descentlab.experiments.sweep.study import SweepStudy
 from descentlab.jobs import cluster as runner
-from descentlab.jobs.cells import CellWork
+from descentlab.jobs.executors import CellWork
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.sweep import SweepSpec
 from tests.support.cluster import Cluster, closed_port

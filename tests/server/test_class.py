@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from descentlab.jobs.people import MEMBER_LIMITS
+from descentlab.jobs.job import MEMBER_LIMITS
 from tests.support.reference import HOURS_LONG_CELLS, SWEEP, endless, small
 from tests.support.server import Client, closing_code, receive
 

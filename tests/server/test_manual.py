@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import yaml
 
-from descentlab.jobs.people import MB, MEMBER_LIMITS, OWNER_LIMITS
+from descentlab.jobs.job import MB, MEMBER_LIMITS, OWNER_LIMITS
 from descentlab.server.settings import Settings
 from tests.support.reference import small
 

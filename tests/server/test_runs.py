@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from descentlab.experiments.frames import frame
-from descentlab.jobs.wire import from_binary
+from descentlab.experiments.views.frames import frame
+from descentlab.wire import from_binary
 from tests.support.reference import assert_same_weights, small, uninterrupted
 
 

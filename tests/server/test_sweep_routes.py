@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descentlab.experiments.presets import PRESETS
+from descentlab.content.presets import PRESETS
 
 X = np.linspace(-3, 3, 40)[:, None]
 WAVE = {"source": "points", "x": X.tolist(), "y": np.sin(2 * X[:, 0]).tolist()}

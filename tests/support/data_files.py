@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from descentlab.data.tables.read import read_table
-from descentlab.spec.stored import Reading
+from descentlab.spec.data import Reading
 
 HOSTILE_NAMES = ["<b>x</b>", "=1+1", "[red]a[/]", '<img src=x onerror="alert(1)">']
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from descentlab.data.library import MemoryLibrary
-from descentlab.experiments.resolve import resolve
+from descentlab.experiments.kinds import study_for
 from descentlab.experiments.run import Run
-from descentlab.experiments.studies import study_for
+from descentlab.experiments.setup import resolve
 from descentlab.spec.job import parse_job
 from descentlab.spec.train import TrainSpec
 

@@ -15,7 +15,7 @@ import psutil
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from descentlab.jobs.wire import from_binary
+from descentlab.wire import from_binary
 
 FINAL = ("done", "diverged", "cancelled", "failed")
 PATIENCE = 240  # seconds; a busy machine may be compiling the engine

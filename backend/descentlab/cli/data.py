@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import Reading
 
 if TYPE_CHECKING:
-    from descentlab.data.folder import FolderLibrary
+    from descentlab.data.library import FolderLibrary
     from descentlab.data.tables.table import ColumnInfo, TableInfo
 
 commands = typer.Typer(help="Get MNIST, and look at or add a table.", no_args_is_help=True)
@@ -27,7 +27,7 @@ def _option(name: str, more: str = "") -> Any:
 
 
 def _library(context: typer.Context, data_dir: Path | None) -> "FolderLibrary":
-    from descentlab.data.folder import FolderLibrary
+    from descentlab.data.library import FolderLibrary
 
     return FolderLibrary(data_dir or context.obj.data_dir)
 
@@ -35,7 +35,7 @@ def _library(context: typer.Context, data_dir: Path | None) -> "FolderLibrary":
 @commands.command()
 def add_mnist(context: typer.Context, folder: Path, data_dir: DataDir = None) -> None:
     """Copy MNIST from a folder with its four IDX files, gzipped or not."""
-    from descentlab.data.mnist.install import add_from_files
+    from descentlab.data.mnist import add_from_files
 
     library = _library(context, data_dir)
     add_from_files(folder, library.mnist_folder)
@@ -68,7 +68,7 @@ def table(
     data_dir: DataDir = None,
 ) -> None:
     """Show how a table is read: its types, gaps and histograms."""
-    from descentlab.data.tables.files import check_file
+    from descentlab.data.tables.formats import check_file
     from descentlab.data.tables.read import read_table
 
     settings = {
@@ -85,11 +85,11 @@ def table(
             _show(read_table(file, reading).info)
             return
         check_file(file)
-        shelf = _library(context, data_dir).tables
-        with shelf.draft() as draft:
+        store = _library(context, data_dir).tables
+        with store.draft() as draft:
             shutil.copyfile(file, draft)
-            upload = shelf.add(draft, reading, file.name)
-    _show(shelf.info(upload.id))
+            upload = store.add(draft, reading, file.name)
+    _show(store.info(upload.id))
     print(f"Added as the dataset {upload.id}.")
 
 

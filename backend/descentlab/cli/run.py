@@ -14,7 +14,7 @@ import typer
 from descentlab.spec.refusal import Refusal
 
 if TYPE_CHECKING:
-    from descentlab.api.result import Result
+    from descentlab.sdk.results import Result
 
 _INTERRUPTED = 130
 _OBJECTS_A_COLLECTION = 200_000
@@ -53,16 +53,14 @@ def run(
 ) -> None:
     """Run a training job, a sweep or a kernel comparison, with no server."""
     _collect_garbage_rarely()
-    from descentlab.api.execution import Cores
-    from descentlab.api.local_job import LocalJob
-    from descentlab.api.outcome import carried_out
-    from descentlab.api.paths import check_writable, export_for, open_spec, read_file
-    from descentlab.api.progress import bar_for
-    from descentlab.api.settings import merged
-    from descentlab.api.sources import source_of, table_path
-    from descentlab.api.supervision import Interrupted
-    from descentlab.exports.offered import check_offered
+    from descentlab.experiments.kinds import check_offered
     from descentlab.exports.saved import read_saved
+    from descentlab.sdk.execution import Cores, LocalJob
+    from descentlab.sdk.files import check_writable, export_for, open_spec, read_file
+    from descentlab.sdk.progress import Interrupted, bar_for
+    from descentlab.sdk.results import carried_out
+    from descentlab.sdk.settings import merged
+    from descentlab.sdk.sources import source_of, table_path
 
     overrides = dict(map(_setting, changes or ())) | ({"target": target} if target else {})
     base, folder = open_spec(spec)

@@ -1,15 +1,39 @@
 """The steps between the user's units and the network's. Plain data, so it can be saved."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from descentlab.data.features import with_features
-from descentlab.data.raw_rows import RowReader, as_pixels
+from descentlab.data.rows import RowReader, as_pixels
 from descentlab.data.samples import Array, Column, Label
 from descentlab.spec.base import Spec
-from descentlab.spec.split import Feature, Task
+from descentlab.spec.data import Feature, Task
+from descentlab.spec.refusal import Refusal
+
+FEATURES: dict[Feature, Callable[[Array], Array]] = {
+    "x1": lambda x: x[:, 0],
+    "x2": lambda x: x[:, 1],
+    "x1^2": lambda x: x[:, 0] ** 2,
+    "x2^2": lambda x: x[:, 1] ** 2,
+    "x1*x2": lambda x: x[:, 0] * x[:, 1],
+    "sin(x1)": lambda x: np.sin(x[:, 0]),
+    "sin(x2)": lambda x: np.sin(x[:, 1]),
+}
+
+
+def with_features(x: Array, features: Sequence[Feature] | None) -> Array:
+    if features is None:
+        return x
+    if x.shape[1] > 2:
+        raise Refusal(
+            f"Features are for one or two inputs, and this data has {x.shape[1]}. Leave them out.",
+            "data.features",
+        )
+    if x.shape[1] == 1 and any("x2" in feature for feature in features):
+        raise Refusal("This data has one input, so there is no x2.", "data.features")
+    return np.column_stack([FEATURES[feature](x) for feature in features])
 
 
 class Scaling(Spec):

@@ -1,12 +1,23 @@
-"""Where stored data comes from. Experiments see only this protocol, never a path."""
+"""Where stored data comes from: memory, or the data folder. Experiments see only `Library`."""
 
+import os
 from dataclasses import dataclass, field
-from typing import Protocol
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Protocol
 
+import platformdirs
+
+from descentlab.data import mnist
+from descentlab.data.mnist import mnist_samples
 from descentlab.data.samples import Samples
+from descentlab.data.tables.selection import table_samples
+from descentlab.data.tables.store import TableStore, Upload, no_such_table
+from descentlab.data.tables.table import Table
+from descentlab.spec.data import MnistData, Reading, Split, StoredData, TableData, Task
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.split import Split
-from descentlab.spec.stored import StoredData
+
+LOCAL_ID = "local"
 
 
 class Library(Protocol):
@@ -33,3 +44,95 @@ class MemoryLibrary:
             return self.held[source_key(data)]
         except KeyError:
             raise Refusal(f"The {data.source} data was not supplied.", "data.source") from None
+
+
+@dataclass(frozen=True, eq=False)
+class TableLibrary:
+    """One table in memory, whichever of its columns a spec chooses."""
+
+    table: Table
+    _chosen: dict[str, Samples] = field(default_factory=dict)
+
+    def samples(self, data: StoredData) -> Samples:
+        if not isinstance(data, TableData):
+            raise Refusal("To use this table, set the source to `table`.", "data.source")
+        key = source_key(data)
+        if key not in self._chosen:
+            self._chosen[key] = table_samples(self.table, data.target, data.task, data.inputs)
+        return self._chosen[key]
+
+
+def with_local_table(
+    spec: Any, folder: Path, table: Path | None = None
+) -> tuple[Any, TableLibrary | None]:
+    """Read the table that `table`, or the spec's `data.path`, names.
+
+    A path in the spec is relative to `folder`, and may also stand in place of `data.dataset`.
+    Gives the spec without it, and a library that holds the rows, if there was such a table.
+    """
+    data = spec.get("data", {}) if isinstance(spec, dict) else None
+    if not isinstance(data, dict):
+        return spec, None
+    data = dict(data)
+    named = data.pop("path", None)
+    if named is None and isinstance(dataset := data.get("dataset"), str) and "." in dataset:
+        named = dataset
+    if table is None and named is None:
+        return spec, None
+    from descentlab.data.tables.read import read_table
+
+    reading = Reading.under("data.reading", data.pop("reading", {}))
+    spec = {**spec, "data": {"source": "table", **data, "dataset": LOCAL_ID}}
+    if spec["data"]["source"] != "table":
+        raise Refusal("To use a file, set the source to `table`, with a `target`.", "data.source")
+    path = table or folder / Path(str(named)).expanduser()
+    return spec, TableLibrary(read_table(path, reading))
+
+
+@dataclass(frozen=True)
+class FolderLibrary:
+    root: Path
+
+    @property
+    def tables(self) -> TableStore:
+        return TableStore(self.root / "tables")
+
+    @property
+    def mnist_folder(self) -> Path:
+        return self.root / "mnist"
+
+    def add_table(self, draft: Path, reading: Reading, name: str) -> Upload:
+        return self.tables.add(draft, reading, name)
+
+    def download_mnist(self, progress: mnist.Progress = lambda share: None) -> None:
+        mnist.download(self.mnist_folder, progress)
+
+    def samples(self, data: StoredData) -> Samples:
+        """The first call for `mnist` downloads it."""
+        if isinstance(data, MnistData):
+            if data.source == "mnist" and not mnist.is_installed(self.mnist_folder):
+                self.download_mnist()
+            return mnist_samples(data, self.mnist_folder)
+        if self.tables.find(data.dataset) is None:
+            raise no_such_table(data.dataset)
+        target = data.target if isinstance(data.target, str) else tuple(data.target)
+        return _table_samples(
+            self.tables, data.dataset, target, data.task, tuple(data.inputs or ())
+        )
+
+
+# Every cell of a sweep asks for the same rows.
+@lru_cache(maxsize=1)
+def _table_samples(
+    store: TableStore,
+    dataset: str,
+    target: str | tuple[str, ...],
+    task: Task | None,
+    inputs: tuple[str, ...],
+) -> Samples:
+    return table_samples(store.table(dataset), target, task, inputs)
+
+
+def default_data_dir() -> Path:
+    chosen = os.environ.get("DESCENTLAB_DATA_DIR")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("descentlab")

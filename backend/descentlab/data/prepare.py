@@ -5,15 +5,13 @@ from enum import IntEnum
 
 import numpy as np
 
-from descentlab.data.auto_mpg import auto_mpg
+from descentlab.data.builtin_sources import auto_mpg, generate
 from descentlab.data.encoding import Encoding, Scaling
-from descentlab.data.generators import generate
 from descentlab.data.library import Library
 from descentlab.data.samples import Array, Samples
-from descentlab.spec.data import AutoMpgData, Data, GeneratedData, PointsData
+from descentlab.spec.data import AutoMpgData, Data, GeneratedData, PointsData, Split
 from descentlab.spec.limits import MAX_INPUTS, MAX_OUTPUTS
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.split import Split
 
 PARTS = ("train", "validation", "test")
 

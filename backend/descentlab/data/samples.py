@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from descentlab.spec.base import Spec
+from descentlab.spec.data import Task
 from descentlab.spec.limits import MAX_MAGNITUDE, MAX_OUTPUTS
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.split import Task
 
 Array = NDArray[Any]
 Label = bool | int | float | str

@@ -14,8 +14,8 @@ from descentlab.engine.crew import WORTH_SHARING, Crew
 from descentlab.engine.examples import Examples
 from descentlab.engine.network import Network
 from descentlab.engine.optimizers import FIRST_MOMENT
+from descentlab.spec.model import WeightEdit
 from descentlab.spec.training import Training
-from descentlab.spec.weights import WeightEdit
 
 # Parameters × rows between looks at the clock: a millisecond or two.
 WORK_PER_CALL = 20_000_000
@@ -101,8 +101,8 @@ class Descent:
         self._memory[FIRST_MOMENT:] = 0
         self._set(optimizer=self._optimizer, beta1_power=1, beta2_power=1)
 
-    def score(self, part: str) -> tuple[float, float]:
-        """The mean cost on a part, and its mean squared error or its accuracy."""
+    def score(self, part: str) -> dict[str, float]:
+        """The mean `cost` on a part, and its `mse` or its `accuracy`."""
         examples = self._parts[part]
         cost, correct = self._evaluate(
             self._table,
@@ -115,8 +115,8 @@ class Descent:
         )
         rows = len(examples.x)
         if self._objective == Objective.QUADRATIC:
-            return cost / rows, 2 * cost / rows / self.network.architecture.outputs
-        return cost / rows, correct / rows
+            return {"cost": cost / rows, "mse": 2 * cost / rows / self.network.architecture.outputs}
+        return {"cost": cost / rows, "accuracy": correct / rows}
 
     def settle(self) -> bool:
         """Copy the network to `settled`, unless one of its parameters is not finite."""

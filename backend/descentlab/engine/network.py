@@ -12,7 +12,7 @@ from descentlab.engine.architecture import Architecture, Array, padded_view, pad
 from descentlab.engine.codes import Objective
 from descentlab.engine.examples import Examples
 from descentlab.engine.initialisation import draw
-from descentlab.spec.weights import Weights
+from descentlab.spec.model import Weights
 
 INITIAL_WEIGHTS = 100  # names their random stream, apart from the data's
 

@@ -10,15 +10,17 @@ import numpy as np
 
 from descentlab.data.samples import Array
 from descentlab.engine.descent import Descent
-from descentlab.experiments.divergence import BLOW_UP, divergence_report
+from descentlab.experiments.fitted import FittedModel
 from descentlab.experiments.history import History
-from descentlab.experiments.model import Model
-from descentlab.experiments.resolve import Setup, check_decay, resolve_with
-from descentlab.experiments.trainer import MakeTrainer, engine_trainer
+from descentlab.experiments.setup import Setup, check_decay, resolve_with
+from descentlab.experiments.trainers.native import MakeTrainer, engine_trainer
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
+from descentlab.spec.training import Training
 
 NEVER = -1
+# Adam's steps are bounded, so a hopeless rate can leave the cost huge but finite for ever.
+BLOW_UP = 1e6
 
 
 class Scored(NamedTuple):
@@ -83,15 +85,15 @@ class Run:
         return dict(zip(self.columns, self._latest.scores, strict=True))
 
     @property
-    def model(self) -> Model:
+    def model(self) -> FittedModel:
         """The model at the latest scored epoch. It moves on with the run: copy it to keep it."""
-        return Model(self.trainer.settled, self.setup.data.encoding, self.setup.objective)
+        return FittedModel(self.trainer.settled, self.setup.data.encoding, self.setup.objective)
 
     @property
-    def kept(self) -> Model:
+    def kept(self) -> FittedModel:
         """The run's result: under early stopping the best model, and otherwise the latest."""
         network = self._best_network or self.trainer.settled
-        return Model(network, self.setup.data.encoding, self.setup.objective)
+        return FittedModel(network, self.setup.data.encoding, self.setup.objective)
 
     def advance(
         self,
@@ -171,7 +173,7 @@ class Run:
         trainer = self.trainer
         scores: list[float] = []
         for part in self._parts:
-            scores += trainer.score(part)
+            scores += trainer.score(part).values()
         if trainer.epoch == 0:
             self._first_cost = scores[0]
         if not (scores[0] < BLOW_UP * max(self._first_cost, 1) and trainer.settle()):
@@ -276,3 +278,17 @@ class Run:
                 else None
             ),
         }
+
+
+def divergence_report(spec: TrainSpec, epoch: int, training: Training) -> dict[str, Any]:
+    """`training` holds the settings that were in force."""
+    if epoch == 0:
+        advice = "The cost overflows before any step. Use smaller starting weights or fewer layers."
+    else:
+        advice = (
+            f"The cost blew up at epoch {epoch:,}, and the last finite weights are kept. "
+            f"Try a learning rate of {training.learning_rate / 10:.3g} or lower."
+        )
+    if not spec.data.standardize:
+        advice += " Standardising the data may also help."
+    return {"epoch": epoch, "advice": advice}

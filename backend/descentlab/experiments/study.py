@@ -5,16 +5,23 @@ Whoever runs one (the server, the command, a script or a cluster) needs only thi
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Protocol
 
 from descentlab.data.library import Library
-from descentlab.data.samples import Array
+from descentlab.data.prepare import Prepared, load, prepare
+from descentlab.data.samples import Array, Samples
+from descentlab.experiments.setup import SpecT
+from descentlab.spec.data import Data, StoredData
 from descentlab.spec.experiment import Experiment
+from descentlab.version import VERSION
+from descentlab.wire import Json
 
-SpecT = TypeVar("SpecT", bound=Experiment)
-Json = dict[str, Any]
 # Called several times a second while a cell works. It raises to abandon the cell.
 Heartbeat = Callable[[], None]
+# Long cells run first, so a worker meets every trial in turn, and should hold them all.
+MOST_ENTRIES = 512
+MOST_BYTES = 64 * 2**20
+SLICE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -38,3 +45,55 @@ class Study(Protocol[SpecT]):
 
     def summarise(self, spec: SpecT, cells: Sequence[Cell]) -> Json:
         """The result, less its `cells`, from the cells finished so far."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    data: Data
+    seed: int
+    prepared: Prepared
+    size: int
+
+
+@dataclass
+class DataCache:
+    entries: list[_Entry] = field(default_factory=list)
+
+    def prepared(self, data: Data, seed: int, library: Library) -> Prepared:
+        seed = seed if data.seed is None else data.seed
+        # Two libraries can hold different rows under one name.
+        stored = library.samples(data) if isinstance(data, StoredData) else None
+        for entry in self.entries:
+            same_rows = stored is None or entry.prepared.samples is stored
+            if entry.seed == seed and same_rows and entry.data == data:
+                return entry.prepared
+        self._make_room()
+        prepared = prepare(data, seed, library)
+        size = prepared.samples.x.nbytes + sum(rows.x.nbytes for rows in prepared.parts.values())
+        self.entries = [_Entry(data, seed, prepared, size), *self.entries]
+        return prepared
+
+    def _make_room(self) -> None:
+        kept, total = [], 0
+        for entry in self.entries[: MOST_ENTRIES - 1]:
+            total += entry.size
+            if total <= MOST_BYTES:
+                kept.append(entry)
+        self.entries = kept
+
+
+def stamped(kind: str, seed: int, status: str, body: Json) -> Json:
+    """`body` is a run's summary with its `history`, or a study's summary with its `cells`."""
+    return {"kind": kind, "version": VERSION, "seed": seed, **body, "status": status}
+
+
+def data_facts(spec: Experiment, samples: Samples) -> Json:
+    return {"source": spec.data.source, "hash": samples.digest, "notes": list(samples.notes)}
+
+
+def study_summary(
+    study: Study[SpecT], spec: SpecT, cells: Sequence[Cell], library: Library
+) -> Json:
+    """Where each trial draws its own points, `data` names those of the first."""
+    samples = load(spec.data, spec.seed, library)
+    return {**study.summarise(spec, cells), "data": data_facts(spec, samples)}

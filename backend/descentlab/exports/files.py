@@ -1,17 +1,28 @@
 """The files that a result can be exported as."""
 
-from collections.abc import Callable, Iterator, Mapping
+import csv
+import io
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from descentlab.experiments.csv_text import csv_text
-from descentlab.experiments.study import Cell, Json
-from descentlab.experiments.sweep.tables import cell_row, curve, curve_rows
-from descentlab.exports.offered import Export, check_offered
+from descentlab.data.library import Library
+from descentlab.experiments.kinds import Export, check_offered
+from descentlab.experiments.study import Cell
+from descentlab.experiments.sweep.summary import cell_row, curve, curve_rows
 from descentlab.exports.saved import Saved
 from descentlab.exports.script import script
+from descentlab.spec.job import JOB_SPEC
 from descentlab.spec.refusal import Refusal
+from descentlab.wire import Json
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+if TYPE_CHECKING:
+    from descentlab.experiments.run import Run
 
 
 def cells_of(saved: Saved) -> list[Cell]:
@@ -77,3 +88,36 @@ _WRITERS: dict[Export, Callable[[Saved], bytes]] = {
 def exported(saved: Saved, export: Export) -> bytes:
     check_offered(saved.spec.kind, export)
     return _WRITERS[export](saved)
+
+
+def csv_text(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = None) -> str:
+    """By default the columns are the keys of all rows. A number that is not finite is a gap."""
+    if columns is None:
+        rows = list(rows)
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
+
+
+def with_model(run: "Run", result: Json, export: Export) -> bytes:
+    from descentlab.exports.saved import saved_run
+
+    return exported(saved_run(run, result), export)
+
+
+def without_model(
+    _: Library, spec_json: bytes, result: Json, cells: Sequence[Cell], export: Export
+) -> bytes:
+    arrays = {cell.index: cell.arrays for cell in cells if cell.arrays}
+    return exported(Saved(JOB_SPEC.validate_json(spec_json), result, cell_arrays=arrays), export)

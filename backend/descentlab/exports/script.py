@@ -5,14 +5,13 @@ from importlib.resources import files
 from pprint import pformat
 
 from descentlab.data.samples import Array
-from descentlab.data.tables.cells import GAPS
 from descentlab.data.tables.numerals import NUMBER_GAPS
+from descentlab.data.tables.text import GAPS
 from descentlab.engine.codes import Objective
-from descentlab.experiments.study import Json
-from descentlab.exports.saved import Saved
-from descentlab.exports.weights import architecture_of, nested, objective_of
+from descentlab.exports.saved import Saved, architecture_of, nested, objective_of
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
+from descentlab.wire import Json
 
 _PLACEHOLDER = "MODEL: dict[str, Any] = {}"
 _OUTPUTS = {Objective.QUADRATIC: "linear", Objective.SOFTMAX_CROSS_ENTROPY: "softmax"}

@@ -5,30 +5,35 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from descentlab.data.library import Library, MemoryLibrary, source_key
+from descentlab.engine.cores import limit_spare_cores
+from descentlab.experiments.kinds import study_for
 from descentlab.experiments.study import Cell
-from descentlab.jobs.cells import CellWork, Finished
-from descentlab.jobs.workers import too_many_deaths
+from descentlab.jobs.executors import CellWork, Finished
+from descentlab.jobs.scheduler import too_many_deaths
+from descentlab.spec.data import StoredData
 from descentlab.spec.job import JOB_SPEC
+from descentlab.spec.ntk import NtkSpec
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import StoredData
 from descentlab.spec.sweep import SweepSpec
+from descentlab.spec.train import TrainSpec
 from descentlab.version import VERSION
 
 try:
     import dask
-    from distributed import Client, KilledWorker
+    from distributed import Client, KilledWorker, get_worker
     from distributed.client import FutureCancelledError
 
-    from descentlab.jobs import cluster_tasks
 except ModuleNotFoundError:
     raise Refusal(
         "--scheduler needs Dask. In the repository, run: pip install '.[cluster]'"
     ) from None
-
 CONNECT_SECONDS = 5
 WORKERLESS_SECONDS = 120
 # A few cells wait at each core, to hide the scheduler's delay. Submitting them all at once would
@@ -49,7 +54,7 @@ class ClusterCells:
         rows = await asyncio.to_thread(_stored_rows, work.spec_json, self.library)
         async with self._connected() as client:
             # Scattered data dies with its worker. A task's result is made again.
-            job = client.submit(cluster_tasks.unpack, VERSION, work.spec_json, rows, pure=False)
+            job = client.submit(unpack, VERSION, work.spec_json, rows, pure=False)
             try:
                 await self._run_cells(client, job, work, finished)
             except KilledWorker:
@@ -85,7 +90,7 @@ class ClusterCells:
 
     async def _run_cells(self, client: Any, job: Any, work: CellWork, finished: Finished) -> None:
         async def run_one(index: int) -> Cell:
-            cell: Cell = await client.submit(cluster_tasks.run_cell, job, index, pure=False)
+            cell: Cell = await client.submit(run_cell, job, index, pure=False)
             return cell
 
         waiting, cores, counted = iter(work.indices), 0, 0.0
@@ -130,3 +135,50 @@ def _stored_rows(spec_json: bytes, library: Library) -> MemoryLibrary:
         if isinstance(data, StoredData) and source_key(data) not in rows.held:
             rows.add(data, library.samples(data))
     return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    version: str  # the server's
+    spec: SweepSpec | NtkSpec
+    library: MemoryLibrary
+
+
+class _Cancelled(Exception):
+    """Nobody waits for this cell any more."""
+
+
+def unpack(version: str, spec_json: bytes, library: MemoryLibrary) -> Job:
+    spec = JOB_SPEC.validate_json(spec_json)
+    assert not isinstance(spec, TrainSpec)
+    return Job(version, spec, library)
+
+
+def run_cell(job: Job, index: int) -> Cell | None:
+    if job.version != VERSION:
+        raise Refusal(
+            f"A Dask worker has Descent Lab {VERSION}, and the server {job.version}. "
+            "Install the same version on both, and resume this job."
+        )
+    _keep_to_one_core()
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def heartbeat() -> None:
+        # Dask cannot stop a running task. It only marks it, so the task must look.
+        if task.state == "cancelled":
+            raise _Cancelled
+
+    try:
+        return study_for(job.spec).run_cell(job.spec, index, job.library, heartbeat)
+    except _Cancelled:
+        return None
+
+
+@cache
+def _keep_to_one_core() -> None:
+    """Dask gives each task one core, and BLAS's bits change with its count of threads."""
+    import scipy.linalg  # noqa: F401  (it has a BLAS of its own, which must be loaded first)
+
+    threadpool_limits(1)
+    limit_spare_cores(0)

@@ -9,8 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, Protocol
 
 from descentlab.jobs.errors import Conflict, StorageError
-from descentlab.jobs.job import Job, Status
-from descentlab.jobs.people import Caller
+from descentlab.jobs.job import Caller, Job, Status
 from descentlab.jobs.services import Services
 from descentlab.jobs.store import jobs
 from descentlab.spec.refusal import Refusal

@@ -5,11 +5,10 @@ import time
 from typing import TypeVar
 
 from descentlab.experiments.history import History
-from descentlab.jobs.job import Job
-from descentlab.jobs.orders import Report
-from descentlab.jobs.people import MB, Caller
+from descentlab.jobs.job import MB, Caller, Job
 from descentlab.jobs.services import Services
 from descentlab.jobs.store import jobs, runs
+from descentlab.jobs.worker.runs import Report
 
 Key = TypeVar("Key")
 

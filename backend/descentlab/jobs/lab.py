@@ -1,28 +1,43 @@
 """All of a server's jobs, and who may do what with them."""
 
 import asyncio
+import logging
+import pkgutil
 import secrets
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from sqlite3 import Connection
 from typing import Any
 from weakref import WeakValueDictionary
 
 import orjson
 
-from descentlab.experiments.results import stamped
-from descentlab.experiments.study import Cell
+from descentlab.data.library import FolderLibrary
+from descentlab.experiments.study import Cell, stamped
 from descentlab.jobs.driver import Driver
 from descentlab.jobs.errors import Conflict, Forbidden, OverLimit
-from descentlab.jobs.job import NOT_STARTED, Job, Plan, Status
-from descentlab.jobs.people import Caller
+from descentlab.jobs.executors import CellRunner, LocalCells
+from descentlab.jobs.job import NOT_STARTED, Caller, Job, Plan, Status
 from descentlab.jobs.plans import Edit, Proposal, relabelled
 from descentlab.jobs.run_driver import RunDriver
-from descentlab.jobs.services import Services
+from descentlab.jobs.scheduler import Workers
+from descentlab.jobs.services import Services, Uploads
 from descentlab.jobs.store import cells, jobs, runs
+from descentlab.jobs.store.database import Database
 from descentlab.jobs.study_driver import StudyDriver
-from descentlab.jobs.uploads import Uploads
-from descentlab.jobs.worker.context import with_library
+from descentlab.jobs.worker.protocol import with_library
+from descentlab.spec.refusal import Refusal
+
+log = logging.getLogger(__name__)
+SCRATCH_SECONDS = 24 * 3600
+SCRATCH_JOBS = 50  # a person
+_IDLE_DRIVER_SECONDS = 30
+_TICK_SECONDS = 0.25
+_TICKS_AN_EXPIRY = 240
 
 
 class Lab:
@@ -118,14 +133,9 @@ class Lab:
         *args: Any,
         heavy: bool = False,
     ) -> Any:
-        """`function(run, *args)` in a worker, on the run at `epoch` (None: the latest).
-
-        It must leave the run as it is. One that can take over 20 ms is `heavy`. A dict that
-        rests on a replay by another engine or processor gains `recomputed`.
-        """
-        driver = await self.run_driver(job)
-        value, recomputed, _ = await driver.look(caller, epoch, function, *args, heavy=heavy)
-        return value | {"recomputed": True} if recomputed and isinstance(value, dict) else value
+        return await (await self.run_driver(job)).view(
+            caller, epoch, partial(_last, function, args), heavy
+        )
 
     async def in_background(self, caller: Caller, function: Callable[..., Any], *args: Any) -> Any:
         """`function(library, *args)` in a low-priority worker."""
@@ -180,3 +190,76 @@ class Lab:
                 f"You can have {limits.active_cells:,} cells waiting, and this would make "
                 f"{waiting + plan.length - done:,}. Use fewer values or trials, or cancel a job."
             )
+
+
+@dataclass(frozen=True)
+class Housekeeping:
+    lab: Lab
+    unwatched_seconds: float
+
+    async def run(self) -> None:
+        ticks = 0
+        while True:
+            try:
+                self.lab.services.workers.inspect()
+                await self._tidy_drivers()
+                if ticks % _TICKS_AN_EXPIRY == 0:
+                    await self._expire_scratch()
+            except Refusal:
+                pass  # a job deleted meanwhile, or a full disk: the next tick tries again
+            except Exception:
+                log.exception("Housekeeping failed.")
+            ticks += 1
+            await asyncio.sleep(_TICK_SECONDS)
+
+    async def _tidy_drivers(self) -> None:
+        for driver in list(self.lab.recent.values()):
+            job = driver.job
+            unvisited = 0 if driver.watchers else time.time() - job.visited
+            if driver.deleted:
+                self.lab.recent.pop(job.id)
+            elif job.scratch and job.status.is_active and unvisited > self.unwatched_seconds:
+                await driver.pause()
+            elif unvisited > _IDLE_DRIVER_SECONDS and not driver.is_needed:
+                self.lab.recent.pop(job.id)
+                if job.scratch:
+                    await driver.update(visited=job.visited)
+
+    async def _expire_scratch(self) -> None:
+        rows = await self.lab.services.db.read(jobs.scratch)
+        for _, newest_first in groupby(rows, key=lambda row: row["person"]):
+            for rank, row in enumerate(newest_first):
+                stale = rank >= SCRATCH_JOBS or time.time() - row["visited"] > SCRATCH_SECONDS
+                if stale and row["id"] not in self.lab.recent:
+                    driver = await self.lab.driver(row["id"])
+                    if driver.job.scratch:  # unless it was kept just now
+                        await driver.delete()
+
+
+@asynccontextmanager
+async def open_lab(
+    db: Database, workers: Workers, scheduler: str | None, unwatched_seconds: float
+) -> AsyncIterator[Lab]:
+    library = FolderLibrary(db.folder)
+    cells: CellRunner = LocalCells(workers.cells)
+    if scheduler:
+        cells = pkgutil.resolve_name("descentlab.jobs.cluster:ClusterCells")(scheduler, library)
+    lab = Lab(Services(db, library, workers, cells))
+    chores = [asyncio.create_task(workers.warm_up())]
+    try:
+        for job_id in await db.read(jobs.active):
+            driver = await lab.driver(job_id)
+            driver.visit()
+            driver.start()
+        chores.append(asyncio.create_task(Housekeeping(lab, unwatched_seconds).run()))
+        yield lab
+    finally:
+        for chore in chores:
+            chore.cancel()
+        closing = [driver.close() for driver in lab.recent.values()]
+        await asyncio.gather(*chores, *closing, return_exceptions=True)
+        await asyncio.gather(cells.close(), workers.close())
+
+
+def _last(function: Callable[..., Any], args: Sequence[Any], run: Any) -> Any:
+    return function(run, *args)

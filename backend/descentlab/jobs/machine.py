@@ -1,18 +1,10 @@
-"""What this machine offers: a folder for data, cores, memory and an address."""
+"""What this machine offers: cores, memory and an address."""
 
 import math
-import os
 import socket
 from pathlib import Path
 
-import platformdirs
-
 from descentlab.engine.cores import allowed_cores
-
-
-def default_data_dir() -> Path:
-    chosen = os.environ.get("DESCENTLAB_DATA_DIR")
-    return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("descentlab")
 
 
 def usable_cores() -> int:

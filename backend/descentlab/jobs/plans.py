@@ -8,15 +8,15 @@ import orjson
 from pydantic_core import from_json
 
 from descentlab.data.library import Library
-from descentlab.data.tables.shelf import no_such_table
-from descentlab.experiments.resolve import Setup, resolve
+from descentlab.data.tables.store import no_such_table
+from descentlab.experiments.setup import Setup, resolve
 from descentlab.jobs.job import Plan
+from descentlab.spec.data import TableData
 from descentlab.spec.experiment import Experiment
 from descentlab.spec.job import JobSpec, parse_job
+from descentlab.spec.model import WeightEdit
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import TableData
 from descentlab.spec.train import TrainSpec
-from descentlab.spec.weights import WeightEdit
 
 # Settings of the job rather than of its training.
 LABELS = ("name", "pace", "scratch", "start_paused")
@@ -82,7 +82,7 @@ def check(
         setup = resolve(spec, library)
         spec, length, large = setup.spec, spec.training.epochs, _is_large(setup)
     else:
-        from descentlab.experiments.studies import study_for  # brings in the engine
+        from descentlab.experiments.kinds import study_for
 
         study = study_for(spec)
         spec = study.resolve(spec, library)

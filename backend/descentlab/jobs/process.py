@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import psutil
 
 from descentlab.jobs.errors import WorkerLost
-from descentlab.jobs.people import MB
+from descentlab.jobs.job import MB
 from descentlab.jobs.worker.protocol import ABANDON, LENGTH, encode, encode_spare_cores
 from descentlab.spec.refusal import Refusal
 

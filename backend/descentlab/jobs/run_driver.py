@@ -1,43 +1,107 @@
-"""Drive a training run: slices on a worker, and looks at any of its epochs."""
+"""Drive a training run: slices on a worker, and views of any of its epochs."""
 
 import asyncio
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import orjson
 
-from descentlab.jobs.deferred import Deferred
+from descentlab.experiments.run import Run
+from descentlab.experiments.views.frames import frame
 from descentlab.jobs.driver import Driver
 from descentlab.jobs.errors import Conflict, NotFound, WorkerLost
-from descentlab.jobs.job import NOT_STARTED, Job, Status
+from descentlab.jobs.job import NOT_STARTED, Caller, Job, Status
 from descentlab.jobs.journal import Journal
-from descentlab.jobs.orders import Answer, Order, Place, Report, View
-from descentlab.jobs.people import Caller
 from descentlab.jobs.plans import Edit, Proposal
-from descentlab.jobs.pools import Home
-from descentlab.jobs.rhythm import Rhythm
+from descentlab.jobs.scheduler import MOST_DEATHS, Home, persist, too_many_deaths
 from descentlab.jobs.services import Services
-from descentlab.jobs.wire import from_binary, to_binary, to_json
-from descentlab.jobs.workers import MOST_DEATHS, persist, too_many_deaths
+from descentlab.jobs.worker.runs import (
+    FrameFormat,
+    Order,
+    Place,
+    Report,
+    Viewed,
+    train,
+    view,
+)
+from descentlab.spec.model import WeightEdit
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.weights import WeightEdit
 
-_TRAIN = Deferred("descentlab.jobs.worker.slices:train")
-_LOOK = Deferred("descentlab.jobs.worker.slices:look")
-_FRAME = Deferred("descentlab.jobs.worker.looks:encoded_frame")
+T = TypeVar("T")
+
+MOST_PACED_FRAMES = 250  # a second; a faster pace skips epochs between frames
+_MOST_CATCH_UP_SECONDS = 0.1
+_FRAME_SECONDS = 1 / 90
+_LEAST_CHECKPOINT_SECONDS = 0.008  # of training: what scrubbing may have to replay
+_CHECKPOINT_BYTES_A_SECOND = 4e6  # of training: keeps saving to a few per cent of the work
 _SECONDS_TO_END_A_SLICE = 0.3
 _SECONDS_TO_AWAIT_A_STEP = 10
 _PACED_BACKLOG = 8
+
+
+@dataclass
+class Pacing:
+    """It lasts from one start of a run to its next pause."""
+
+    pace: float | None
+    _began: float = field(default_factory=time.monotonic)
+    _epochs: int = 0
+    _next_epoch_at: float = 0.0
+    _next_frame_at: float = 0.0
+    _epoch_seconds: float = math.inf
+    _unmeasured_seconds: float = 0.0
+    _seconds_to_checkpoint: float = 0.0
+
+    def wait(self) -> float:
+        """Seconds until the pace allows the next slice."""
+        return self._next_epoch_at - time.monotonic()
+
+    def stride(self, seconds: float) -> int:
+        """Whole epochs to aim for, because only a slice that ends on one gives a checkpoint."""
+        fitting = max(1, int(seconds / self._epoch_seconds))
+        return min(fitting, math.ceil(self.pace / MOST_PACED_FRAMES)) if self.pace else fitting
+
+    @property
+    def frame_due(self) -> bool:
+        return bool(self.pace) or time.monotonic() >= self._next_frame_at
+
+    @property
+    def checkpoint_due(self) -> bool:
+        return self._seconds_to_checkpoint <= 0
+
+    def seconds_for(self, epochs: int) -> float | None:
+        elapsed = time.monotonic() - self._began
+        return epochs * elapsed / self._epochs if self._epochs > 1 else None
+
+    def record(self, report: Report) -> None:
+        now, epochs = time.monotonic(), len(report.history)
+        self._epochs += epochs
+        self._unmeasured_seconds += report.training_seconds
+        self._seconds_to_checkpoint -= report.training_seconds
+        if epochs:
+            self._epoch_seconds, self._unmeasured_seconds = self._unmeasured_seconds / epochs, 0.0
+        if self.pace:
+            start = max(self._next_epoch_at or now, now - _MOST_CATCH_UP_SECONDS)
+            self._next_epoch_at = start + epochs / self.pace
+        if report.frames:
+            # Slow frames come less often, so that they never take most of the time.
+            self._next_frame_at = now + max(_FRAME_SECONDS, 2 * report.frame_seconds)
+        for blob in report.checkpoints.values():
+            spacing = len(blob) / _CHECKPOINT_BYTES_A_SECOND
+            self._seconds_to_checkpoint = max(_LEAST_CHECKPOINT_SECONDS, spacing)
 
 
 @dataclass(eq=False)
 class FrameQueue:
     """The frames that one watcher has yet to be sent."""
 
-    view: View
+    view: FrameFormat
     frames: deque[tuple[Place, bytes]] = field(default_factory=lambda: deque(maxlen=_PACED_BACKLOG))
 
 
@@ -48,7 +112,7 @@ class RunDriver(Driver):
         self.frame_queues: set[FrameQueue] = set()
         self._lane = services.workers.large if job.large else services.workers.live
         self._home: Home | None = None
-        self._rhythm = Rhythm(job.pace)
+        self._pacing = Pacing(job.pace)
         self._step_to = 0
         self._deaths = 0
         self._slicing = asyncio.Lock()
@@ -106,40 +170,34 @@ class RunDriver(Driver):
             await self.journal.save()
             await self.update(**values)
 
-    async def look(
-        self,
-        caller: Caller,
-        epoch: int | None,
-        function: Callable[..., Any],
-        *args: Any,
-        heavy: bool = False,
-    ) -> Answer:
-        """`function(run, *args)` on the run as it was at `epoch`, or as it is now."""
+    async def view(
+        self, caller: Caller, epoch: int | None, function: Callable[[Run], T], heavy: bool = False
+    ) -> T:
+        """`function(run)` in a worker, on the run as it was at `epoch`, or as it is now.
+
+        It must leave the run as it is. One that can take over 20 ms is `heavy`. A dict that
+        rests on a replay by another engine or processor gains `recomputed`.
+        """
         place = self._place_at(epoch)
         await self.services.workers.compiled.wait()
         if self.journal.has_unsaved_checkpoint(place.epoch):
             await self._save_if_possible()
-        answer: Answer | None = None
-        arguments = (place, 3 * self._lane.round_seconds, function, *args)
+        viewed: Viewed[T] | None = None
+        arguments = (place, 3 * self._lane.round_seconds, function)
         if heavy:
             async with self.services.workers.errands.lease(caller.id) as worker:
-                while answer is None:
-                    answer = await persist(worker, _LOOK, *arguments)
+                while viewed is None:
+                    viewed = await persist(worker, view, *arguments)
         else:
             home = self._home = self._home or self._lane.home_for(None)
-            while answer is None:
+            while viewed is None:
                 async with home.turns.take(caller.id):
-                    answer = await persist(home.worker, _LOOK, *arguments)
-        self._note(answer.notice)
-        return answer
+                    viewed = await persist(home.worker, view, *arguments)
+        self._note(viewed.notice)
+        return viewed.value
 
-    async def frame(self, caller: Caller, epoch: int, view: View) -> bytes:
-        answer = await self.look(caller, epoch, _FRAME, view)
-        frame: bytes = answer.value
-        if answer.recomputed:
-            decode, encode = (from_binary, to_binary) if view.binary else (orjson.loads, to_json)
-            frame = encode(decode(frame) | {"recomputed": True})
-        return frame
+    async def frame(self, caller: Caller, epoch: int, form: FrameFormat) -> bytes:
+        return form.encode(await self.view(caller, epoch, partial(frame, units=form.units)))
 
     async def result(self, caller: Caller) -> dict[str, Any]:
         summary = orjson.loads(await self.journal.document("summary") or b"{}")
@@ -180,12 +238,12 @@ class RunDriver(Driver):
             async with self.services.seat(job.person, job.large):
                 self._step_to = 0
                 # A live change restarts the work, but must not hurry a paced run.
-                if job.status is Status.QUEUED or self._rhythm.pace != job.pace:
-                    self._rhythm = Rhythm(job.pace)
+                if job.status is Status.QUEUED or self._pacing.pace != job.pace:
+                    self._pacing = Pacing(job.pace)
                 self.show(status=Status.RUNNING)
                 await self._train(job.length)
             return
-        self._rhythm = Rhythm(None)
+        self._pacing = Pacing(None)
         if job.status is Status.PAUSED:
             await self.services.workers.compiled.wait()
             await self._train(min(max(self._step_to, job.epoch), job.length))
@@ -194,14 +252,14 @@ class RunDriver(Driver):
 
     async def _train(self, goal: int) -> None:
         """Train up to `goal`, and leave a checkpoint there, even if the run is there already."""
-        rhythm, status = self._rhythm, None
+        pacing, status = self._pacing, None
         while status is None:
             with self._lane.settle(self._home) as home:
                 self._home = home
                 while status is None and not self._lane.is_crowded(home):
-                    if (wait := rhythm.wait()) > 0:
+                    if (wait := pacing.wait()) > 0:
                         await asyncio.sleep(wait)
-                    report = await self._slice(home, rhythm, goal)
+                    report = await self._slice(home, pacing, goal)
                     if report and (report.status != "running" or self.job.position >= goal):
                         status = Status(report.status)
                     else:
@@ -212,16 +270,16 @@ class RunDriver(Driver):
         if status.is_complete and self.job.status is not Status.CANCELLED:
             await self.update(status=status, notice=self.job.notice)
 
-    async def _slice(self, home: Home, rhythm: Rhythm, goal: int) -> Report | None:
+    async def _slice(self, home: Home, pacing: Pacing, goal: int) -> Report | None:
         job = self.job
         async with home.turns.take(job.person), self._slicing:
             views = tuple({queue.view for queue in self.frame_queues})
             seconds = self._lane.slice_seconds(home, watched=bool(views))
-            until = min(goal, job.position + rhythm.stride(seconds))
-            due = rhythm.frame_due, rhythm.checkpoint_due
+            until = min(goal, job.position + pacing.stride(seconds))
+            due = pacing.frame_due, pacing.checkpoint_due
             order = Order(self.place, until, 2 * seconds, views, *due, halts=until == goal)
             try:
-                report: Report | None = await home.worker.call(_TRAIN, order)
+                report: Report | None = await home.worker.call(train, order)
             except WorkerLost:
                 self._deaths += 1
                 if self._deaths % MOST_DEATHS == 0:
@@ -229,9 +287,9 @@ class RunDriver(Driver):
                 await self._save_if_possible()
                 return None
             if report:
-                rhythm.record(report)
+                pacing.record(report)
                 self._absorb(report)
-                job.seconds_left = rhythm.seconds_for(job.length - job.epoch)
+                job.seconds_left = pacing.seconds_for(job.length - job.epoch)
             return report
 
     def _absorb(self, report: Report) -> None:

@@ -1,18 +1,21 @@
 """What every job's driver needs of the rest of the server."""
 
 import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
-from descentlab.data.folder import FolderLibrary
+from descentlab.data.library import FolderLibrary
+from descentlab.data.tables.store import no_such_table
 from descentlab.jobs import plans
-from descentlab.jobs.cells import CellRunner
-from descentlab.jobs.errors import OverLimit
-from descentlab.jobs.job import Plan
-from descentlab.jobs.people import MB, Caller
+from descentlab.jobs.errors import Conflict, Forbidden, NotFound, OverLimit
+from descentlab.jobs.executors import CellRunner
+from descentlab.jobs.job import MB, Caller, Plan
+from descentlab.jobs.scheduler import Workers
 from descentlab.jobs.store import jobs, uploads
 from descentlab.jobs.store.database import Database
-from descentlab.jobs.worker.context import with_library
-from descentlab.jobs.workers import Workers
+from descentlab.jobs.worker.protocol import with_library
 from descentlab.spec.data import AutoMpgData, GeneratedData, PointsData
 from descentlab.spec.train import TrainSpec
 
@@ -22,6 +25,7 @@ _LARGE_SEATS = 10
 # A spec within these is checked in a few milliseconds, without a worker.
 _QUICK_BYTES = 128 * 1024
 _QUICK_SAMPLES = 5_000
+_MOST_NAMED_JOBS = 10
 
 
 @dataclass
@@ -66,3 +70,74 @@ def _has_little_data(spec: TrainSpec) -> bool:
     if isinstance(spec.data, GeneratedData):
         return spec.data.samples <= _QUICK_SAMPLES
     return isinstance(spec.data, PointsData | AutoMpgData)
+
+
+class Uploads:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._db = services.db
+        self._changing = asyncio.Lock()
+
+    async def check_room(self, caller: Caller, size: int) -> None:
+        await self._services.check_room(caller, size)
+
+    async def add(self, caller: Caller, upload_id: str, size: int) -> None:
+        await self._db.write(uploads.add, upload_id, caller.id, size)
+
+    async def require(self, caller: Caller, upload_id: str, change: bool = False) -> None:
+        [(person, shared)] = await self._db.read(uploads.access, [upload_id])
+        if caller.controls(person):
+            return
+        if not shared:
+            raise NotFound(no_such_table(upload_id).message)
+        if change:
+            raise Forbidden("This table is shared for use only. Upload your own copy to change it.")
+
+    async def rights(self, caller: Caller, upload_ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+        """For each table that the caller can see: `shared`, `editable` and `member`."""
+        access = await self._db.read(uploads.access, upload_ids)
+        return {
+            upload_id: {
+                "shared": shared,
+                "editable": caller.controls(person),
+                "member": caller.member_seen(person),
+            }
+            for upload_id, (person, shared) in zip(upload_ids, access, strict=True)
+            if shared or caller.controls(person)
+        }
+
+    async def share(self, caller: Caller, upload_id: str, shared: bool) -> None:
+        await self.require(caller, upload_id, change=True)
+        await self._db.write(uploads.share, upload_id, shared)
+
+    @asynccontextmanager
+    async def removing(self, caller: Caller, upload_id: str) -> AsyncIterator[None]:
+        """Guard a table's deletion: refused while jobs use it, and no job can start meanwhile."""
+        await self.require(caller, upload_id, change=True)
+        async with self._changing:
+            if users := await self._db.read(uploads.users, upload_id):
+                raise Conflict(_in_use(caller, users))
+            yield
+            await self._db.write(uploads.delete, upload_id)
+
+    @asynccontextmanager
+    async def kept(self, upload_id: str | None) -> AsyncIterator[None]:
+        """Keep a table from being deleted while a job that uses it is being stored."""
+        if upload_id is None:
+            yield
+            return
+        async with self._changing:
+            if self._services.library.tables.find(upload_id) is None:
+                raise no_such_table(upload_id)
+            yield
+
+
+def _in_use(caller: Caller, users: Sequence[tuple[str, str, str | None]]) -> str:
+    names = [
+        f"{name} ({job_id})" if name else job_id
+        for job_id, person, name in users
+        if caller.controls(person)
+    ][:_MOST_NAMED_JOBS]
+    if others := len(users) - len(names):
+        names.append(f"{others} {'more' if names else 'of other people'}")
+    return f"These jobs use the table: {', '.join(names)}. They must be deleted first."

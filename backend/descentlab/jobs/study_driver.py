@@ -6,17 +6,13 @@ from typing import Any
 import orjson
 
 from descentlab.experiments.study import Cell
-from descentlab.jobs.cells import CellWork, longest_first
-from descentlab.jobs.deferred import Deferred
 from descentlab.jobs.driver import Driver
-from descentlab.jobs.job import Job, Status
-from descentlab.jobs.people import Caller
+from descentlab.jobs.executors import CellWork, longest_first
+from descentlab.jobs.job import Caller, Job, Status
 from descentlab.jobs.services import Services
 from descentlab.jobs.store import cells, jobs
+from descentlab.jobs.worker.studies import estimate, summarise
 from descentlab.spec.ntk import NtkSpec
-
-_ESTIMATE = Deferred("descentlab.jobs.worker.studies:estimate")
-_SUMMARISE = Deferred("descentlab.jobs.worker.studies:summarise")
 
 
 class StudyDriver(Driver):
@@ -43,7 +39,7 @@ class StudyDriver(Driver):
     async def _summarise(self, person: str) -> tuple[int, bytes]:
         summary = self._summary
         if summary is None or summary[0] < self.job.position:
-            summary = await self.services.workers.errand(person, _SUMMARISE, self.job.id)
+            summary = await self.services.workers.errand(person, summarise, self.job.id)
             self._summary = summary
         return summary
 
@@ -58,7 +54,7 @@ class StudyDriver(Driver):
         if not job.status.is_active:
             return
         await services.workers.compiled.wait()
-        estimates: list[float] = await services.workers.errand(job.person, _ESTIMATE, job.id)
+        estimates: list[float] = await services.workers.errand(job.person, estimate, job.id)
         finished = await services.db.read(cells.finished, job.id)
         remaining = [index for index in self._order(estimates) if index not in finished]
         expected = sum(estimates[index] for index in remaining)

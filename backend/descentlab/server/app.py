@@ -13,8 +13,7 @@ from starlette.requests import ClientDisconnect
 from descentlab.jobs.lab import Lab
 from descentlab.server import routes
 from descentlab.server.access import Access
-from descentlab.server.bodies import BoundedBodies
-from descentlab.server.guard import Guard
+from descentlab.server.guard import BoundedBodies, Guard
 from descentlab.server.pages import Pages
 from descentlab.server.responses import Json, Refused, refusal_response
 from descentlab.server.settings import Settings

@@ -1,17 +1,21 @@
-"""The first thing that every request meets: where it comes from, and who sends it."""
+"""What every request meets first: where it comes from, who sends it, and how large it is."""
 
 import asyncio
+import re
 from collections import Counter
 from urllib.parse import urlsplit
 
+import numpy as np
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
+from descentlab.data.tables.table import MAX_FILE_BYTES
 from descentlab.jobs.errors import Forbidden, OverLimit, Unauthenticated
-from descentlab.jobs.people import Caller
+from descentlab.jobs.job import MB, Caller
 from descentlab.server.access import Access
 from descentlab.server.responses import close_refused, refusal_response
 from descentlab.server.settings import Settings, is_loopback
@@ -34,6 +38,12 @@ _USE_PUBLIC_URL = (
     "To serve it through a proxy or under another name, start it with --public-url and the "
     "address that users see."
 )
+MOST_JSON_BYTES = 32 * MB
+MOST_UPLOAD_BYTES = MAX_FILE_BYTES + MB  # with room for the form around the file
+MOST_ANONYMOUS_BYTES = 4096
+MOST_NESTING = 32
+_ESCAPE = re.compile(rb"\\.", re.DOTALL)
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 class Guard:
@@ -130,3 +140,51 @@ def _require_direct_loopback(connection: HTTPConnection) -> None:
             "This server has no login, so it answers only direct requests to localhost. "
             + _USE_PUBLIC_URL
         )
+
+
+def nesting(text: bytes) -> int:
+    """How deeply JSON nests, in time that is linear whatever it holds."""
+    marks = np.frombuffer(_ESCAPE.sub(b"", text).translate(None, _NOT_STRUCTURE), np.uint8)
+    outside_strings = ~np.logical_xor.accumulate(marks == ord('"'))
+    opens = (marks == ord("[")) | (marks == ord("{"))
+    closes = (marks == ord("]")) | (marks == ord("}"))
+    steps = (opens.view(np.int8) - closes.view(np.int8)) * outside_strings
+    return int(steps.cumsum(dtype=np.int32).max(initial=0))
+
+
+class BoundedBodies:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        is_upload = scope["path"] == "/api/datasets"
+        most = MOST_UPLOAD_BYTES if is_upload else MOST_JSON_BYTES
+        if scope["caller"] is None:
+            most = MOST_ANONYMOUS_BYTES
+        if int(Headers(scope=scope).get("content-length", 0)) > most:
+            return await refusal_response(Refusal(_too_large(most)), 413)(scope, receive, send)
+        size, parts = 0, []
+
+        # FastAPI lets only an HTTPException out of the reading of a body.
+        async def bounded_receive() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(part := message.get("body", b""))
+            if size > most:
+                raise HTTPException(413, _too_large(most))
+            if not is_upload:
+                parts.append(part)
+                if not message.get("more_body") and nesting(b"".join(parts)) > MOST_NESTING:
+                    raise HTTPException(422, f"The body nests over {MOST_NESTING} levels deep.")
+            return message
+
+        return await self.app(scope, bounded_receive, send)
+
+
+def _too_large(most: int) -> str:
+    return (
+        f"The request is over the limit of {most:,} bytes. Send fewer rows; "
+        f"a table of up to {MAX_FILE_BYTES // 10**6} MB can be uploaded as a file."
+    )

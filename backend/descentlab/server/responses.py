@@ -9,8 +9,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from descentlab.jobs.errors import StatusRefusal, Unauthenticated
-from descentlab.jobs.wire import to_json
 from descentlab.spec.refusal import Refusal
+from descentlab.wire import to_json
 
 _CLOSE_CODE_BASE = 4000
 _MOST_REASON_BYTES = 123

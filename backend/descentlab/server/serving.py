@@ -13,10 +13,10 @@ from contextlib import closing
 
 import uvicorn
 
-from descentlab.jobs.opening import open_lab
-from descentlab.jobs.people import MB
+from descentlab.jobs.job import MB
+from descentlab.jobs.lab import open_lab
+from descentlab.jobs.scheduler import Workers
 from descentlab.jobs.store.database import Database
-from descentlab.jobs.workers import Workers
 from descentlab.server.access import Access
 from descentlab.server.app import create_app
 from descentlab.server.pages import JOIN_PAGE

@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
-from descentlab.jobs.machine import default_data_dir, usable_cores, usable_memory
+from descentlab.data.library import default_data_dir
+from descentlab.jobs.machine import usable_cores, usable_memory
 from descentlab.spec.base import Spec
 from descentlab.spec.refusal import Refusal
 

@@ -6,12 +6,12 @@ from pydantic import BeforeValidator, Field, create_model, field_validator
 
 from descentlab.spec.base import Spec
 from descentlab.spec.data import Data, GeneratedData
+from descentlab.spec.experiment import Trials, with_width
 from descentlab.spec.limits import MAX_MAGNITUDE
 from descentlab.spec.model import Model, Units
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
 from descentlab.spec.training import Training
-from descentlab.spec.trials import Trials, with_width
 
 # Training rows × outputs. Factorising takes time with its cube and memory with its square.
 MAX_KERNEL_SIZE = 5_000

@@ -9,9 +9,9 @@ from pydantic import Field, field_validator, model_validator
 from descentlab.spec.base import Spec
 from descentlab.spec.experiment import Experiment
 from descentlab.spec.limits import MAX_CHANGES, MAX_EPOCHS
+from descentlab.spec.model import WeightEdit, Weights
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.training import Training
-from descentlab.spec.weights import WeightEdit, Weights
 
 LIVE_SETTINGS = tuple(
     f"training.{name}"

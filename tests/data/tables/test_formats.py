@@ -8,12 +8,13 @@ from datetime import date
 import openpyxl
 import pytest
 
-from descentlab.data.tables import limits, workbook
+from descentlab.data.tables import table as limits
+from descentlab.data.tables import workbook
 from descentlab.data.tables.read import read_table
 from descentlab.data.tables.selection import table_samples
+from descentlab.spec.data import MAX_TABLE_COLUMNS
 from descentlab.spec.limits import MAX_ROWS
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import MAX_TABLE_COLUMNS
 from tests.support.data_files import cells, names
 
 ROWS = [["x", "kind"], [1.234, "a"], [2.5, "b"], [1234, "a"], [None, "b"]]

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from descentlab.data.library import TableLibrary
 from descentlab.data.prepare import prepare
-from descentlab.data.tables.local import TableLibrary
 from descentlab.data.tables.selection import table_samples
+from descentlab.spec.data import TableData
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import TableData
 from tests.support.data_files import flats
 
 PETS = """id,weight,kind,zip,price

@@ -5,17 +5,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from descentlab.data.folder import FolderLibrary
-from descentlab.experiments.lessons import lessons
-from descentlab.experiments.resolve import resolve
+from descentlab.content.lessons import lessons
+from descentlab.data.library import FolderLibrary
+from descentlab.experiments.kinds import study_for
 from descentlab.experiments.run import Run
-from descentlab.experiments.studies import study_for
-from descentlab.experiments.views.ensemble import ensemble
+from descentlab.experiments.setup import resolve
 from descentlab.experiments.views.health import health
-from descentlab.experiments.views.inspection import inspection
-from descentlab.experiments.views.landscape import cost_surface, descent_path
-from descentlab.experiments.views.output_layer import outputs_at
-from descentlab.experiments.views.paths import path_sum
+from descentlab.experiments.views.inspection import inspection, path_sum
+from descentlab.experiments.views.lessons import cost_surface, descent_path, ensemble, outputs_at
 from descentlab.spec.job import parse_job
 
 LIBRARY = FolderLibrary(Path("unused"))  # the lessons need only the data that is built in

@@ -5,8 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from descentlab.experiments.lessons import lessons
-from descentlab.experiments.lessons.prose import blocks
+from descentlab.content.lessons import blocks, lessons
 from descentlab.spec.job import parse_job
 
 

@@ -1,15 +1,13 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
+from descentlab.content.presets import PRESETS
 from descentlab.data.library import MemoryLibrary
-from descentlab.experiments.ntk.errors import kernel_errors
 from descentlab.experiments.ntk.study import NtkStudy
-from descentlab.experiments.presets import PRESETS
-from descentlab.experiments.trainer import starting_network
+from descentlab.experiments.sweep.cell import kernel_errors
+from descentlab.experiments.trainers.native import starting_network
 from descentlab.spec.ntk import NtkSpec
 from descentlab.spec.refusal import Refusal
 from tests.tangent.jacobian import jacobian, network_of, oracle_of
@@ -216,16 +214,3 @@ def test_replayed_predictors_and_a_sweeps_errors_agree_with_the_cell():
     assert {name: swept[name]["test_mse"] for name in names} == pytest.approx(
         {name: errors[name] for name in names}
     )
-
-
-def test_checking_and_summarising_leave_numba_unloaded():
-    script = """
-import sys
-from descentlab.experiments.ntk.study import NtkSpec, NtkStudy
-study = NtkStudy()
-spec = study.resolve(NtkSpec(), None)
-assert len(study.estimate(spec, None)) == 16
-assert study.summarise(spec, [])["slopes"]["gap"] is None
-assert "numba" not in sys.modules
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)

@@ -5,13 +5,13 @@ import pytest
 
 from descentlab.data.library import MemoryLibrary
 from descentlab.data.samples import Samples
-from descentlab.experiments.resolve import resolve
 from descentlab.experiments.run import Run
-from descentlab.experiments.sweep.data_cache import DataCache
+from descentlab.experiments.setup import resolve
+from descentlab.experiments.study import DataCache
 from descentlab.experiments.sweep.study import SweepStudy
+from descentlab.spec.data import TableData
 from descentlab.spec.job import parse_job
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import TableData
 from descentlab.spec.sweep import SweepSpec
 
 CARS = {"source": "auto_mpg", "label_noise": 0.2}

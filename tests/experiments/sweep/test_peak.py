@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from descentlab.experiments.sweep.peak import FALSE_ALARM_RATE, find_peak
 from descentlab.experiments.sweep.statistics import band
+from descentlab.experiments.sweep.verdict import FALSE_ALARM_RATE, find_peak
 
 X = np.linspace(0, 1, 13)
 NO_PEAK = {

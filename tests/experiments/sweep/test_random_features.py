@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from descentlab.experiments.resolve import resolve
 from descentlab.experiments.run import Run
-from descentlab.experiments.sweep.random_features import least_squares
+from descentlab.experiments.setup import resolve
+from descentlab.experiments.sweep.cell import least_squares
 
 
 @pytest.mark.parametrize("shape", [(30, 8), (8, 30), (12, 12)])

@@ -4,9 +4,9 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
-from descentlab.experiments.resolve import resolve
+from descentlab.experiments.setup import resolve
 from descentlab.experiments.study import Cell
-from descentlab.experiments.sweep.bias_variance import bias_and_variance
+from descentlab.experiments.sweep.statistics import bias_and_variance
 from descentlab.experiments.sweep.summary import curves, summarise
 
 CARS = {"source": "auto_mpg", "label_noise": 0.2}

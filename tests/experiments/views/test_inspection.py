@@ -8,8 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from descentlab.experiments.views.health import health
-from descentlab.experiments.views.inspection import inspection
-from descentlab.experiments.views.paths import path_sum
+from descentlab.experiments.views.inspection import inspection, path_sum
 from descentlab.spec.refusal import Refusal
 from tests.experiments.runs import finish
 from tests.oracle import ACTIVATIONS, Oracle

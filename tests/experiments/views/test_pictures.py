@@ -6,9 +6,13 @@ from numpy.testing import assert_allclose
 from scipy import special
 from scipy.spatial.distance import pdist
 
-from descentlab.experiments.views.ensemble import ensemble
-from descentlab.experiments.views.landscape import cost_surface, descent_path
-from descentlab.experiments.views.output_layer import cost_hill, outputs_at
+from descentlab.experiments.views.lessons import (
+    cost_hill,
+    cost_surface,
+    descent_path,
+    ensemble,
+    outputs_at,
+)
 from descentlab.experiments.views.space import bent_space
 from descentlab.spec.refusal import Refusal
 from tests.experiments.runs import finish, start

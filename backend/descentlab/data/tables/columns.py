@@ -1,17 +1,15 @@
-"""Give each column of a `Grid` its type and its values."""
+"""Give each column of a `RawTable` its type and its values."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from descentlab.data.samples import Array, as_label, listed
-from descentlab.data.tables.categories import read_words
-from descentlab.data.tables.cells import GAPS, JOINT, Grid, quoted
+from descentlab.data.samples import Array, as_label, listed, loose_spelling
 from descentlab.data.tables.numerals import (
     NUMBER_GAPS,
     Numbers,
@@ -23,9 +21,10 @@ from descentlab.data.tables.numerals import (
     without_unit,
 )
 from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
-from descentlab.data.tables.table import ColumnInfo
+from descentlab.data.tables.table import MAX_CATEGORIES, ColumnInfo
+from descentlab.data.tables.text import GAPS, JOINT, RawTable, quoted, tidy
+from descentlab.spec.data import ColumnType, DecimalMark
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import ColumnType, DecimalMark
 
 PREVIEW_ROWS = 8
 PREVIEW_CHARACTERS = 80
@@ -36,6 +35,10 @@ FEW_WORDS = 3
 EXACT_DIGITS = 15
 GAP_NUMBERS = (-999, -999.9, -9999, -9999.9, -99999)
 _POSTCODE = re.compile(r"(^|[\W_])(zip|zip.?code|post(al)?.?code|plz)$", re.IGNORECASE)
+# A spelling this much rarer than another of the same word is a slip.
+SLIP_RATIO = 10
+_CASES = (str.lower, str.upper, str.title, str.capitalize)
+MOST_SPELLINGS = 20 * MAX_CATEGORIES
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +118,7 @@ class RawColumn:
         return without_unit(self.joined, self.unit)
 
 
-def typed_column(raw: RawColumn, mark: DecimalMark, grid: Grid) -> Typed:
+def typed_column(raw: RawColumn, mark: DecimalMark, source: RawTable) -> Typed:
     wanted = raw.chosen or raw.declared
     if not raw.may_be_numbers:
         return _words(raw, "is read as codes, not as quantities" if raw.is_codes else None)
@@ -137,7 +140,7 @@ def typed_column(raw: RawColumn, mark: DecimalMark, grid: Grid) -> Typed:
 
     cells = raw.joined.split(JOINT)
     strays = Counter(cells[row].strip() for row in numbers.strays)
-    first = f"{quoted(next(iter(strays)))} on {grid.place(numbers.strays[0])}"
+    first = f"{quoted(next(iter(strays)))} on {source.place(numbers.strays[0])}"
     if wanted is None and not _strays_are_slips(info, strays, len(cells)):
         return _words(raw, f"is read as categories, as it has {first} among its numbers")
     if not info.distinct:
@@ -211,3 +214,129 @@ def _words(raw: RawColumn, remark: str | None = None) -> Typed:
 
 def _gaps(raw: RawColumn) -> frozenset[str]:
     return frozenset([""]) if raw.declared else GAPS
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    values: Array  # indices into `categories`, or zeros without them; NaN for a gap
+    distinct: int
+    categories: list[str] | None
+    notes: list[str]
+
+
+def read_words(name: str, cells: list[str], gaps: Collection[str], mend_slips: bool) -> Words:
+    counts = Counter(cells)
+    if len(counts) > MOST_SPELLINGS:
+        missing = np.fromiter(map(gaps.__contains__, map(str.strip, cells)), bool, len(cells))
+        distinct = len(counts) - sum(gap in counts for gap in gaps)
+        return Words(np.where(missing, np.nan, 0), distinct, None, [])
+    notes = []
+    if mend_slips and _na_is_a_code(counts.keys() - gaps) and "NA" in counts:
+        gaps = set(gaps) - {"NA"}
+        notes.append(f"In {name!r}, 'NA' is read as a code like the others, not as a gap.")
+    spelling = {cell: word for cell in counts if (word := tidy(cell)) not in gaps}
+    words: Counter[str] = Counter()
+    for cell, word in spelling.items():
+        words[word] += counts[cell]
+    slips, remarks = _slips(name, words) if mend_slips else ({}, [])
+    categories = sorted(words.keys() - slips.keys())
+    place = {word: index for index, word in enumerate(categories)}
+    index = dict.fromkeys(counts, np.nan)
+    index.update({cell: place[slips.get(word, word)] for cell, word in spelling.items()})
+    values = np.fromiter(map(index.__getitem__, cells), np.float64, len(cells))
+    if len(categories) > MAX_CATEGORIES:
+        return Words(values * 0, len(categories), None, [])
+    return Words(values, len(categories), categories, notes + remarks)
+
+
+def _na_is_a_code(words: Collection[str]) -> bool:
+    """Namibia among countries, or North America among continents."""
+    return len(words) > 2 and all(len(word) == 2 and word.isupper() for word in words)
+
+
+def _slips(name: str, words: Counter[str]) -> tuple[dict[str, str], list[str]]:
+    """Spellings like 'Male' among 'male', each with the commonest, or else the capitalised one."""
+    alike = defaultdict(list)
+    for word in sorted(words, key=lambda word: (-words[word], not word.istitle())):
+        alike[loose_spelling(word)].append(word)
+    slips, notes = {}, []
+    for key, (usual, *others) in alike.items():
+        # Case can be all that tells short codes apart, as with Co and CO, or AaBb and aabb.
+        plain = (len(key) > 2 or key in ("no", "ok")) and all(
+            any(word == spell(word) for spell in _CASES) for word in (usual, *others)
+        )
+        for other in others:
+            if plain or (len(key) > 1 and words[other] * SLIP_RATIO <= words[usual]):
+                slips[other] = usual
+                notes.append(f"In {name!r}, {quoted(other)} is read as {quoted(usual)}.")
+            else:
+                notes.append(f"In {name!r}, {quoted(usual)} and {quoted(other)} are kept apart.")
+    return slips, notes[:3]
+
+
+def _cell(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"{JOINT}[\s(+\-−]*+({pattern})[\s)]*+{JOINT}")
+
+
+def _proof(mark: str, other: str) -> re.Pattern[str]:
+    """Numbers that can be read only with this decimal mark."""
+    return _cell(
+        rf"(?![1-9]\d{{0,2}}[{mark}]\d{{3}}[\s)]*{JOINT})\d*+[{mark}]\d++(?:[eE][-+]?\d+)?"
+        rf"|\d{{1,3}}(?:[{other}\s'’]\d{{3}})+[{mark}]\d+|\d{{1,3}}(?:[{other}]\d{{3}}){{2,}}"
+    )
+
+
+_PROOFS: dict[DecimalMark, re.Pattern[str]] = {".": _proof(".", ","), ",": _proof(",", ".")}
+_EITHER = _cell(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+def decimal_marks(columns: Sequence[RawColumn], source: RawTable) -> list[DecimalMark]:
+    """Each column's mark: the user's, else what it proves, else what the other columns do."""
+    if source.reading.decimal:
+        return [source.reading.decimal] * len(columns)
+    numeric = [column for column in columns if column.may_be_numbers]
+    # Semicolons are what spreadsheets write where the comma is the decimal mark.
+    if source.reading.separator != ";" and not any(map(_may_be_grouped, numeric)):
+        return ["."] * len(columns)
+    proven = {column: _proven(column) for column in numeric}
+    in_file = set().union(*proven.values())
+    marks: list[DecimalMark] = []
+    for column in columns:
+        own = proven.get(column, {"."})
+        possible = own or in_file
+        if len(possible) != 1:
+            _check_unambiguous(column, source)
+        marks.append("," if possible == {","} else ".")
+    return marks
+
+
+def _may_be_grouped(column: RawColumn) -> bool:
+    """With a comma, or with nothing but numbers like 12.345 beside numbers like 678."""
+    if "," in column.joined:
+        return True
+    forms = [re.fullmatch(r"-?[1-9]\d{0,2}(\.\d{3})*|0", cell) for cell in column.sample]
+    return all(forms) and {bool(form and form[1]) for form in forms} == {True, False}
+
+
+def _proven(column: RawColumn) -> set[DecimalMark]:
+    cells = JOINT + column.numerals + JOINT
+    present = [mark for mark in _PROOFS if mark in cells]
+    # 1,234,567 proves the point without having one.
+    tried = _PROOFS if len(present) == 2 else present
+    proven = {mark for mark in tried if _PROOFS[mark].search(cells)}
+    return proven or {mark for mark in _PROOFS if present and _PROOFS[mark].search(cells)}
+
+
+def _check_unambiguous(column: RawColumn, source: RawTable) -> None:
+    cells = JOINT + column.numerals + JOINT
+    if "," not in cells and source.reading.separator == ",":
+        return
+    if match := _EITHER.search(cells):
+        place = source.place(cells.count(JOINT, 0, match.start()))
+        whole, fraction = re.split("[.,]", match[1])
+        raise Refusal(
+            f"{quoted(match[1])} in {column.name!r}, on {place}, could be {whole}{fraction} or "
+            f"{whole} and {fraction} thousandths. Say whether the decimal mark is a point or a "
+            "comma.",
+            "reading.decimal",
+        )

@@ -1,4 +1,4 @@
-"""From a file's rows to a `Grid`, without the title, blank rows and totals around the table."""
+"""From a file's rows to a `RawTable`, without the title, blank rows and totals around the table."""
 
 import re
 from array import array
@@ -6,13 +6,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from descentlab.data.tables.cells import JOINT, Grid, Row, is_blank, is_comment, line_word, quoted
 from descentlab.data.tables.layout import Layout, find_layout
-from descentlab.data.tables.limits import check_shape
 from descentlab.data.tables.numerals import NUMBER_GAPS, is_number
-from descentlab.data.tables.table import Format
+from descentlab.data.tables.table import Format, check_shape
+from descentlab.data.tables.text import (
+    JOINT,
+    RawTable,
+    Row,
+    is_blank,
+    is_comment,
+    line_word,
+    quoted,
+)
+from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import Reading
 
 HEAD_ROWS = 200
 MOST_FOOTER_ROWS = 20
@@ -22,7 +29,7 @@ _REMARK = re.compile(r"(data )?(sources?|notes?|quelle|copyright)\s*:|©", re.IG
 Rows = Iterable[tuple[int, list[str]]]
 
 
-def gather(rows: Rows, format: Format, reading: Reading) -> Grid:
+def gather(rows: Rows, format: Format, reading: Reading) -> RawTable:
     word = line_word(format)
     skipped = reading.skip_rows or 0
     rest = (row for row in rows if row[0] > skipped and not is_blank(row[1]))
@@ -43,7 +50,7 @@ def gather(rows: Rows, format: Format, reading: Reading) -> Grid:
     notes += [f"Skipped {word}s that {what}: {count:,}." for what, count in asides.items()]
     notes += _skipped(footer, "below the table", word)
     found = {"header": layout.names is not None, "skip_rows": head[layout.top].line - 1}
-    return Grid(format, layout.names, columns, lines, reading.model_copy(update=found), notes)
+    return RawTable(format, layout.names, columns, lines, reading.model_copy(update=found), notes)
 
 
 def joined_columns(rows: Rows, width: int) -> tuple[list[str], Sequence[int]]:

@@ -11,10 +11,10 @@ from itertools import pairwise
 from statistics import median, mode
 from typing import NamedTuple
 
-from descentlab.data.tables.cells import GAPS, Row, is_comment, quoted
 from descentlab.data.tables.numerals import NUMBER_GAPS, is_date, is_number, read_number, unit_of
+from descentlab.data.tables.text import GAPS, Row, is_comment, quoted
+from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import Reading
 
 MOST_ROWS_JUDGED = 60
 MOST_COLUMNS_JUDGED = 200

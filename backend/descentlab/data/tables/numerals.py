@@ -10,9 +10,9 @@ from math import isnan, nan
 import numpy as np
 
 from descentlab.data.samples import Array
-from descentlab.data.tables.cells import GAPS, JOINT
+from descentlab.data.tables.text import GAPS, JOINT
+from descentlab.spec.data import DecimalMark
 from descentlab.spec.limits import MAX_MAGNITUDE
-from descentlab.spec.stored import DecimalMark
 
 # Among words, these may be categories. Among numbers they are gaps.
 _GAP_WORDS = ("na", "n/a", "n.a.", "nan", "null", "none", "missing", "unknown")

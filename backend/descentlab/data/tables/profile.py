@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from descentlab.data.samples import Array, Label, as_label, infer_task
-from descentlab.data.tables.limits import MAX_CATEGORIES
-from descentlab.data.tables.table import ColumnInfo
+from descentlab.data.tables.table import MAX_CATEGORIES, ColumnInfo
+from descentlab.spec.data import ColumnType
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import ColumnType
 
 BINS = 20
 FEWEST_ROWS_TO_JUDGE = 5

@@ -7,35 +7,39 @@ from typing import Any
 
 import numpy as np
 
-from descentlab.data.samples import listed
-from descentlab.data.tables.cells import JOINT, Grid, as_cell, tidy
-from descentlab.data.tables.columns import RawColumn, Typed, typed_column
-from descentlab.data.tables.decimal_marks import decimal_marks
-from descentlab.data.tables.files import file_grid
-from descentlab.data.tables.limits import check_shape
+from descentlab.data.samples import Array, listed
+from descentlab.data.tables.columns import RawColumn, Typed, decimal_marks, typed_column
+from descentlab.data.tables.formats import file_source
 from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
-from descentlab.data.tables.table import ColumnInfo, Table, TableInfo
-from descentlab.data.tables.totals import summary_rows
+from descentlab.data.tables.table import ColumnInfo, Table, TableInfo, check_shape
+from descentlab.data.tables.text import JOINT, RawTable, as_cell, quoted, tidy
+from descentlab.spec.data import MAX_NAME_LENGTH, ColumnType, Reading
 from descentlab.spec.limits import MAX_MAGNITUDE
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import MAX_NAME_LENGTH, ColumnType, Reading
 
 MOST_NOTES = 30
 _TARGET = re.compile(r"target|class|label|outcome|response|survived|species|y", re.IGNORECASE)
+MOST_CLOSING_ROWS = 10
+MOST_SUBTOTALS = 10_000
+FEWEST_ROWS_WITHOUT_LABEL = 6
+_TOTAL = re.compile(r"totals?\b|gesamt\b|summe\b")
+_SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|average|avg|mean):?", re.I)
+# These are also names and grades, so they count only beside one of the above.
+_STATISTIC = re.compile(r"(median|min|max|sd|st(d|andard)?\.? ?dev\w*|std|count|n)\.?:?", re.I)
 
 
 def read_table(path: Path, reading: Reading | None = None) -> Table:
     """CSV, TSV, white-space separated text, ARFF or xlsx, told apart by their contents."""
     reading = reading or Reading()
-    grid = file_grid(path, reading)
-    columns = _typed_columns(grid)
-    summaries, notes = summary_rows(grid, columns)
-    grid.notes += notes
+    source = file_source(path, reading)
+    columns = _typed_columns(source)
+    summaries, notes = summary_rows(source, columns)
+    source.notes += notes
     if summaries:
         del columns
-        grid = grid.without(set(summaries))
-        columns = _typed_columns(grid)
-    return _table(columns, grid, reading)
+        source = source.without(set(summaries))
+        columns = _typed_columns(source)
+    return _table(columns, source, reading)
 
 
 def read_columns(columns: Any, types: Mapping[str, ColumnType] | None = None) -> Table:
@@ -48,41 +52,41 @@ def read_columns(columns: Any, types: Mapping[str, ColumnType] | None = None) ->
         raise Refusal("Every column needs one value for each row, and there must be rows.")
     rows = lengths.pop()
     check_shape(rows, len(named))
-    grid = Grid("columns", None, [], range(1, rows + 1), reading)
+    source = RawTable("columns", None, [], range(1, rows + 1), reading)
     names = _names([heading for heading, _ in named])
     _check_types(names, reading)
     typed = [
-        _typed_values(name, heading, column, grid)
+        _typed_values(name, heading, column, source)
         for name, (heading, column) in zip(names, named, strict=True)
     ]
-    return _table(typed, grid, reading)
+    return _table(typed, source, reading)
 
 
-def _typed_columns(grid: Grid) -> list[Typed]:
-    headings = grid.names or [""] * len(grid.columns)
+def _typed_columns(source: RawTable) -> list[Typed]:
+    headings = source.names or [""] * len(source.columns)
     kept = [
         index
-        for index, joined in enumerate(grid.columns)
+        for index, joined in enumerate(source.columns)
         if headings[index].strip() or joined.strip(JOINT + " \t")
     ]
     names = _names([headings[index] for index in kept])
-    _check_types(names, grid.reading)
+    _check_types(names, source.reading)
     raw = [
         RawColumn(
             name,
-            tidy(headings[index]) if grid.names else None,
-            grid.columns[index],
-            grid.declared.get(index),
-            grid.reading.types.get(name),
+            tidy(headings[index]) if source.names else None,
+            source.columns[index],
+            source.declared.get(index),
+            source.reading.types.get(name),
         )
         for name, index in zip(names, kept, strict=True)
     ]
-    marks = decimal_marks(raw, grid)
-    return [typed_column(column, mark, grid) for column, mark in zip(raw, marks, strict=True)]
+    marks = decimal_marks(raw, source)
+    return [typed_column(column, mark, source) for column, mark in zip(raw, marks, strict=True)]
 
 
-def _typed_values(name: str, heading: str, column: Any, grid: Grid) -> Typed:
-    chosen = grid.reading.types.get(name)
+def _typed_values(name: str, heading: str, column: Any, source: RawTable) -> Typed:
+    chosen = source.reading.types.get(name)
     if str(getattr(column, "dtype", "")).lower().startswith("categor"):
         chosen = chosen or "category"
     values = np.asarray(column)
@@ -100,7 +104,7 @@ def _typed_values(name: str, heading: str, column: Any, grid: Grid) -> Typed:
             return Typed(describe_numbers(name, heading, numbers), numbers)
     cells = ("" if cell == "NaT" else cell for cell in map(as_cell, column))
     raw = RawColumn(name, heading, JOINT.join(cells), None, chosen)
-    return typed_column(raw, decimal_marks([raw], grid)[0], grid)
+    return typed_column(raw, decimal_marks([raw], source)[0], source)
 
 
 def _names(given: Sequence[str]) -> list[str]:
@@ -128,24 +132,24 @@ def _check_types(names: Sequence[str], reading: Reading) -> None:
         )
 
 
-def _table(columns: Sequence[Typed], grid: Grid, given: Reading) -> Table:
-    rows = len(grid.lines)
+def _table(columns: Sequence[Typed], source: RawTable, given: Reading) -> Table:
+    rows = len(source.lines)
     has_gap = np.zeros(rows, bool)
     for column in columns:
         if column.info.missing:
             has_gap |= np.isnan(column.values)
-    notes = [*grid.notes, *(note for column in columns for note in column.notes)]
+    notes = [*source.notes, *(note for column in columns for note in column.notes)]
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"There are {len(notes) - MOST_NOTES:,} more notes like these."]
     info = TableInfo(
-        format=grid.format,
+        format=source.format,
         rows=rows,
         columns=[column.info for column in columns],
         rows_with_missing=int(has_gap.sum()),
         target=_likely_target([column.info for column in columns]),
-        reading=grid.reading,
+        reading=source.reading,
         given=given,
-        sheets=grid.sheets,
+        sheets=source.sheets,
         notes=notes,
         preview=[list(row) for row in zip(*(c.preview for c in columns), strict=True)],
     )
@@ -156,3 +160,85 @@ def _likely_target(columns: Sequence[ColumnInfo]) -> str | None:
     usable = [column.name for column in columns if column.task and not column.left_out]
     named = [name for name in usable if _TARGET.fullmatch(name)]
     return (named or usable)[-1] if usable else None
+
+
+def summary_rows(source: RawTable, columns: Sequence[Typed]) -> tuple[list[int], list[str]]:
+    """The rows to leave out, and what to tell the user."""
+    numbers = [column.values for column in columns if column.info.type == "number"]
+    labels = [column.labels for column in columns if column.labels]
+    rows = {row for joined in labels for row in _closing_rows(joined, len(source.lines))}
+    notes = []
+    for joined in labels:
+        named = _named_totals(joined)
+        if _are_subtotals(list(named), numbers):
+            rows.update(named)
+        elif kept := [row for row in named.keys() - rows if _SUMMARY.fullmatch(named[row])]:
+            row = min(kept)
+            notes.append(f"{quoted(named[row])} on {source.place(row)} is no sum, so it is kept.")
+    if not rows and _last_row_sums_up(source, numbers):
+        rows.add(len(source.lines) - 1)
+    if not rows or len(rows) == len(source.lines):
+        return [], notes
+    more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+    return sorted(rows), [
+        *notes,
+        f"Skipped {source.place(min(rows))}{more}: totals or averages.",
+    ]
+
+
+def _closing_rows(joined: str, count: int) -> range:
+    """Last rows with labels like Mean and SD, which no other row has."""
+    last = joined.rsplit(JOINT, MOST_CLOSING_ROWS)[1:]
+    labels: list[str] = []
+    for cell in reversed(last):
+        label = cell.strip()
+        if not (_SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label)):
+            break
+        if (JOINT + joined + JOINT).count(JOINT + cell + JOINT) > 1 or label in labels:
+            break
+        labels.append(label)
+    return range(count - len(labels), count) if any(map(_SUMMARY.fullmatch, labels)) else range(0)
+
+
+def _named_totals(joined: str) -> dict[int, str]:
+    """Labels like 'North total', by row."""
+    lower = joined.lower()
+    if not 0 < sum(map(lower.count, ("total", "gesamt", "summe"))) <= MOST_SUBTOTALS:
+        return {}
+    cells = enumerate(joined.split(JOINT))
+    return {row: cell.strip() for row, cell in cells if _TOTAL.search(cell.lower())}
+
+
+def _are_subtotals(rows: list[int], numbers: Sequence[Array]) -> bool:
+    """Whether, in some column, each is the sum of the group above or below it, or of all."""
+    for values in numbers if rows else ():
+        others = np.nan_to_num(values)
+        others[rows] = 0
+        groups = np.add.reduceat(others, [0, *rows])
+        sums = np.array([groups[:-1], groups[1:], np.full(len(rows), others.sum())])
+        terms = np.add.reduceat(others != 0, [0, *rows], dtype=np.intp)
+        several = np.array([terms[:-1], terms[1:], np.full(len(rows), terms.sum())]) > 1
+        equal = _equal(sums, values[rows])
+        # A row may well equal the one beside it.
+        if equal.any(axis=0).all() and (equal & several).any():
+            return True
+    return False
+
+
+def _last_row_sums_up(source: RawTable, numbers: Sequence[Array]) -> bool:
+    """Whatever its label: sums in every column that it fills, or means below a blank line."""
+    filled = [values for values in numbers if not np.isnan(values[-1])]
+    if len(source.lines) < FEWEST_ROWS_WITHOUT_LABEL or not filled:
+        return False
+    set_apart = source.lines[-1] - source.lines[-2] > source.lines[-2] - source.lines[-3]
+    for values in filled:
+        above = values[:-1][~np.isnan(values[:-1])]
+        is_sum = np.count_nonzero(above) > 2 and _equal(above.sum(), values[-1])
+        if not (is_sum or (set_apart and len(above) and _equal(above.mean(), values[-1]))):
+            return False
+    # One column beside labels could add up by chance.
+    return len(filled) > 1 or len(filled) < len(numbers) or len(source.lines) > 20
+
+
+def _equal(sums: Array, values: Array) -> Array:
+    return np.isclose(sums, values, rtol=1e-4, atol=0)

@@ -6,11 +6,10 @@ from difflib import get_close_matches
 import numpy as np
 
 from descentlab.data.samples import Array, Column, Label, Samples, as_label, listed
-from descentlab.data.tables.limits import MAX_CATEGORIES, MAX_CELLS
-from descentlab.data.tables.table import ColumnInfo, Table
+from descentlab.data.tables.table import MAX_CATEGORIES, MAX_CELLS, ColumnInfo, Table
+from descentlab.spec.data import Task
 from descentlab.spec.limits import MAX_INPUTS
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.split import Task
 
 
 def table_samples(

@@ -1,10 +1,14 @@
 """Excel workbooks."""
 
+import re
 import zipfile
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from zipfile import ZipFile, ZipInfo
 
+import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -14,25 +18,30 @@ from python_calamine import (
 )
 
 from descentlab.data.samples import listed
-from descentlab.data.tables.cells import Grid, as_cell
 from descentlab.data.tables.gather import Rows, gather
-from descentlab.data.tables.workbook_size import check_workbook_size
+from descentlab.data.tables.table import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, check_shape
+from descentlab.data.tables.text import RawTable, as_cell
+from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import Reading
+
+# The address of a cell that holds something: one that is only formatted closes itself.
+_ADDRESS = re.compile(rb""" r=["']([A-Za-z]+)(\d{1,10})["'][^<>/]*>""")
+_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
+CHUNK_BYTES = 1 << 20
 
 
-def workbook_grid(path: Path, reading: Reading) -> Grid:
+def workbook_source(path: Path, reading: Reading) -> RawTable:
     try:
         check_workbook_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            return _sheet_grid(workbook, reading)
+            return _sheet_source(workbook, reading)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise Refusal(
             "The workbook is damaged or has a password. Save it again as xlsx or CSV."
         ) from None
 
 
-def _sheet_grid(workbook: CalamineWorkbook, reading: Reading) -> Grid:
+def _sheet_source(workbook: CalamineWorkbook, reading: Reading) -> RawTable:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if not names or reading.sheet not in (None, *names):
@@ -46,14 +55,14 @@ def _sheet_grid(workbook: CalamineWorkbook, reading: Reading) -> Grid:
     choice = f"Read the largest sheet, {sheet.name!r}, and not {listed(others)}." if others else ""
     chosen = reading.model_copy(update={"sheet": sheet.name, "separator": None})
     try:
-        grid = gather(_rows(sheet) if sheet.height else (), "xlsx", chosen)
+        source = gather(_rows(sheet) if sheet.height else (), "xlsx", chosen)
     except Refusal as refusal:
         if not choice:
             raise
         raise Refusal(f"{choice} {refusal.message}", refusal.field or "reading.sheet") from None
-    grid.sheets = names
-    grid.notes[:0] = filter(None, [choice])
-    return grid
+    source.sheets = names
+    source.notes[:0] = filter(None, [choice])
+    return source
 
 
 def _rows(sheet: CalamineSheet) -> Rows:
@@ -72,3 +81,60 @@ def _rows(sheet: CalamineSheet) -> Rows:
             if 0 <= column < len(cells):
                 merged[column] = bottom, cells[column]
         yield index + 1, cells
+
+
+def check_workbook_size(path: Path) -> None:
+    with ZipFile(path) as archive:
+        parts = archive.infolist()
+        if "xl/workbook.xml" not in (part.filename.lower() for part in parts):
+            raise Refusal(
+                "This is an archive or a kind of workbook other than xlsx. Unpack it, or save "
+                "the table as xlsx or CSV."
+            )
+        size = _checked(sum(part.file_size for part in parts))
+        lengths = np.array([*_shared_lengths(archive), 0])
+        earlier = 0
+        for part in parts:
+            rows = columns = filled = 0
+            for chunk in _chunks(archive, part, b"c>"):
+                # A sheet is held from its first cell to its farthest, empty cells and all.
+                if addresses := _ADDRESS.findall(chunk):
+                    letters, digits = map(set, zip(*addresses, strict=True))
+                    rows = max(rows, *map(int, digits))
+                    columns = max(columns, *map(_column_number, letters))
+                # Addresses are optional.
+                filled += chunk.count(b"</c>")
+                check_shape(rows, columns, earlier + max(rows * columns, filled), MAX_SHEET_CELLS)
+                # Text is stored once, and copied to each cell that has it.
+                shared = np.fromiter(map(int, _SHARED_TEXT.findall(chunk)), np.int64)
+                size = _checked(size + int(lengths.take(shared, mode="clip").sum()))
+            earlier += max(rows * columns, filled)
+
+
+def _checked(size: int) -> int:
+    if size > MAX_UNPACKED_BYTES:
+        raise Refusal(
+            f"The workbook unpacks to over the limit of {MAX_UNPACKED_BYTES // 10**6} MB. "
+            "Save the sheet as CSV, or use a part of it."
+        )
+    return size
+
+
+def _shared_lengths(archive: ZipFile) -> Iterator[int]:
+    for part in archive.infolist():
+        if part.filename.lower() == "xl/sharedstrings.xml":
+            for chunk in _chunks(archive, part, b"</si>"):
+                yield from map(len, chunk.split(b"</si>")[:-1])
+
+
+def _chunks(archive: ZipFile, part: ZipInfo, end: bytes) -> Iterator[bytes]:
+    """Cut after `end`. Reading it all also fails a part that is longer than it claims."""
+    with archive.open(part) as xml:
+        rest = b""
+        while chunk := xml.read(CHUNK_BYTES):
+            whole, found, rest = (rest[-CHUNK_BYTES:] + chunk).rpartition(end)
+            yield whole + found
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((code - 64) * 26**place for place, code in enumerate(letters.upper()[::-1][:8]))

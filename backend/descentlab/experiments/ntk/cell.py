@@ -1,29 +1,31 @@
 """One cell: a network, its linearisation and the infinite limit, trained side by side."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from descentlab.data.samples import Array
-from descentlab.experiments.ntk.descent import Trained, begin, plain_descent, train
-from descentlab.experiments.ntk.errors import Scores, mean_square, scores
-from descentlab.experiments.ntk.picture import limit_picture, network_picture
-from descentlab.experiments.ntk.probe import Probe
-from descentlab.experiments.ntk.targets import linear_targets
-from descentlab.experiments.resolve import Setup
-from descentlab.experiments.study import Cell, Heartbeat, Json
-from descentlab.experiments.trainer import MakeTrainer
-from descentlab.spec.ntk import NtkSpec
+from descentlab.experiments.measures import Scores, mean_square, scores
+from descentlab.experiments.ntk.picture import Probe, Trained, limit_picture, network_picture
+from descentlab.experiments.run import Run
+from descentlab.experiments.setup import Setup, linear_targets, resolve_with, with_linear_outputs
+from descentlab.experiments.study import SLICE_SECONDS, Cell, Heartbeat
+from descentlab.experiments.trainers.native import MakeTrainer, Trainer, engine_trainer
+from descentlab.spec.ntk import LAZY_TRAINING, KernelPredictor, NtkSpec
+from descentlab.spec.refusal import Refusal
 from descentlab.tangent.differentiable import differentiable
-from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule
+from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule, carry_on
 from descentlab.tangent.regression import Spectrum
 from descentlab.tangent.theory import why_no_limit
+from descentlab.wire import Json
 
 Fits = dict[str, dict[str, Array]]  # outputs by predictor, then by part of the data
+SNAPSHOTS = 28
+NAMES = ("network", *get_args(KernelPredictor))
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,3 +155,77 @@ def _without_infinities(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _without_infinities(inner) for name, inner in value.items()}
     return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def snapshot_epochs(epochs: int) -> list[int]:
+    """Log-spaced, because each doubling of the steps learns a further band of the spectrum."""
+    spaced = np.geomspace(1, epochs + 1, SNAPSHOTS).round().astype(int) - 1
+    return sorted(set(spaced.tolist()))
+
+
+def plain_descent(setup: Setup, spectrum: Spectrum, epochs: Array) -> Schedule:
+    """As many full-batch steps as the network takes. Only SGD's rate means the same in them."""
+    training = setup.spec.training
+    rated = training if training.optimizer == "sgd" else LAZY_TRAINING
+    rate = rated.learning_rate * (spectrum.unit_rate if rated.relative_rate else 1)
+    batches = 1 if training.batch_size == "full" else math.ceil(spectrum.rows / training.batch_size)
+    return Schedule(rate, epochs * batches)
+
+
+def begin(
+    setup: Setup, make_trainer: MakeTrainer | None, heartbeat: Heartbeat
+) -> tuple[Trainer, Linearisation]:
+    """An untrained network with linear outputs, and its linearisation at those very weights."""
+    trainer, rows = (make_trainer or engine_trainer)(with_linear_outputs(setup)), setup.data.train
+    start = differentiable(trainer.network.copy())
+    return trainer, Linearisation(start, rows.x, linear_targets(setup, rows.y), heartbeat)
+
+
+def train(
+    setup: Setup,
+    trainer: Trainer,
+    spectrum: Spectrum,
+    watched: Sequence[Array],
+    heartbeat: Heartbeat,
+) -> Trained:
+    """`spectrum` is that of the trainer's starting kernel, which sets a relative rate."""
+    spec = setup.spec
+    if spec.training.relative_rate:
+        rate = spec.training.learning_rate * spectrum.unit_rate
+        spec = spec.with_settings({"training.learning_rate": rate, "training.relative_rate": False})
+    run = Run(resolve_with(spec, with_linear_outputs(setup).data), make_trainer=lambda _: trainer)
+    snapshots: dict[int, list[Array]] = {}
+    for epoch in snapshot_epochs(spec.training.epochs):
+        while run.status == "running" and not run.advance(epoch, SLICE_SECONDS, [epoch]):
+            heartbeat()
+        heartbeat()
+        if run.epoch not in snapshots:
+            # A run whose first cost is not finite has no settled network.
+            network = run.model.network if run.epoch else trainer.network
+            snapshots[run.epoch] = [network.logits(x) for x in watched]
+    outputs = [np.array(each, np.float64) for each in zip(*snapshots.values(), strict=True)]
+    return Trained(run, np.array(list(snapshots)), outputs)
+
+
+def predictor(
+    setup: Setup, name: str, ridge: float, make_trainer: MakeTrainer | None
+) -> Callable[[Array], Array]:
+    if name not in NAMES:
+        raise Refusal(f"Choose one of {', '.join(NAMES)}.", "predictor")
+    fit: InfiniteLimit | Linearisation
+    with threadpool_limits(1):
+        if name == "infinite":
+            if reason := why_no_limit(None if make_trainer else setup.spec.model):
+                raise Refusal(reason, "predictor")
+            rows = setup.data.train
+            fit = InfiniteLimit(setup.spec.model, rows.x, linear_targets(setup, rows.y))
+        else:
+            trainer, fit = begin(setup, make_trainer, carry_on)
+        if name == "network":
+            run = train(setup, trainer, fit.spectrum, [], carry_on).run
+            if run.status == "diverged":
+                raise Refusal(
+                    "This network diverged. Choose another, or lower the rate.", "predictor"
+                )
+            return differentiable(run.model.network).logits
+    return lambda x: fit.predict(x, ridge).converged[name]

@@ -1,18 +1,61 @@
-"""Run one cell of a sweep, and give the training run that is that very model."""
+"""Fit one cell of a sweep, by descent or exactly, beside any kernel predictors."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from pydantic_core import to_jsonable_python
+from threadpoolctl import threadpool_limits
 
 from descentlab.data.library import Library
 from descentlab.data.prepare import Prepared
-from descentlab.experiments.ntk.errors import kernel_errors
-from descentlab.experiments.resolve import Setup, resolve_with
+from descentlab.data.samples import Array
+from descentlab.engine.network import Network
+from descentlab.experiments.estimate import curve_epochs
+from descentlab.experiments.history import History
+from descentlab.experiments.measures import Scores, scores
 from descentlab.experiments.run import Run
-from descentlab.experiments.study import Cell, Heartbeat, Json
-from descentlab.experiments.sweep.bias_variance import probe
-from descentlab.experiments.sweep.data_cache import DataCache
-from descentlab.experiments.sweep.fit import Fit, descend
-from descentlab.experiments.sweep.random_features import solve
-from descentlab.experiments.trainer import MakeTrainer, engine_trainer, starting_network
+from descentlab.experiments.setup import Setup, linear_targets, resolve_with
+from descentlab.experiments.study import SLICE_SECONDS, Cell, DataCache, Heartbeat
+from descentlab.experiments.sweep.statistics import Residuals, probe
+from descentlab.experiments.trainers.native import MakeTrainer, engine_trainer, starting_network
 from descentlab.spec.data import GeneratedData
+from descentlab.spec.ntk import KernelPredictor
 from descentlab.spec.sweep import SweepSpec
+from descentlab.tangent.differentiable import differentiable
+from descentlab.tangent.predictors import InfiniteLimit, Linearisation
+from descentlab.tangent.protocol import Differentiable
+from descentlab.tangent.theory import why_no_limit
+from descentlab.wire import Json
+
+RECORDED = ("parameters", "metrics", "epoch", "kept_epoch", "divergence")
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    record: Json
+    residuals: Residuals
+    curves: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def sound(self) -> bool:
+        finite = all(math.isfinite(score) for score in self.record["metrics"].values())
+        return finite and not self.record.get("divergence")
+
+
+def descend(run: Run, heartbeat: Heartbeat) -> Fit:
+    scored, pieces = curve_epochs(run.spec.training.epochs), []
+    while run.status == "running":
+        heartbeat()
+        if len(piece := run.advance(seconds=SLICE_SECONDS, score_at=scored)):
+            pieces.append(piece)
+    summary, model = run.summary(), run.kept
+    return Fit(
+        {name: summary[name] for name in RECORDED} | {"weight_norm": model.network.weight_norm()},
+        lambda x, y: model.outputs(x) - run.setup.targets(y),
+        History.join(pieces).to_arrays(),
+    )
 
 
 def run_cell(
@@ -67,3 +110,90 @@ def _probe_source(
     if data.source == "two_scales":
         return None  # each trial has a teacher of its own
     return cache.prepared(data, spec.seed, library)
+
+
+def least_squares(features: Array, targets: Array, ridge: float) -> Array:
+    """The smallest w that minimises ‖Φw − y‖² + ridge ‖w‖².
+
+    ΦᵀΦ would square the condition number, which is at its worst just where the peak is.
+    """
+    wide = features.shape[0] < features.shape[1]
+    # LAPACK is much faster on a tall matrix.
+    left, singular, right = np.linalg.svd(features.T if wide else features, full_matrices=False)
+    u, v = (right.T, left) if wide else (left, right.T)
+    counts = singular > singular[0] * max(features.shape) * np.finfo(float).eps
+    gains = np.divide(singular, singular**2 + ridge, out=np.zeros(len(singular)), where=counts)
+    return np.asarray(v @ (gains[:, None] * (u.T @ targets)))
+
+
+def solve(setup: Setup, ridge: float, heartbeat: Heartbeat) -> Fit:
+    network, parts = _solved(setup, ridge, heartbeat), setup.data.parts
+    heartbeat()
+    metrics = scores(setup, {part: network.logits(rows.x) for part, rows in parts.items()})
+    metrics |= {f"{part}_cost": metrics[f"{part}_mse"] * setup.outputs / 2 for part in parts}
+    weight = network.layers[-1].weight
+    norm = float(np.linalg.norm(weight))
+    return Fit(
+        {"parameters": weight.size, "metrics": metrics, "weight_norm": norm},
+        lambda x, y: network.logits(x) - linear_targets(setup, y),
+    )
+
+
+def solved_weights(setup: Setup, ridge: float) -> Json:
+    """In the shape of `initial_weights`, so that an ordinary run can start from the solution."""
+    weights = _solved(setup, ridge, lambda: None).weights()
+    plain: Json = to_jsonable_python(weights, fallback=np.ndarray.tolist)
+    return plain
+
+
+def _solved(setup: Setup, ridge: float, heartbeat: Heartbeat) -> Network:
+    network, train = starting_network(setup), setup.data.train
+    last = network.layers[-1]
+    features = _features(network, train.x, heartbeat)
+    features *= last.weight_scale
+    last.weight[:] = least_squares(features, linear_targets(setup, train.y), ridge).T
+    last.bias[:] = 0
+    return network
+
+
+def _features(network: Network, x: Array, heartbeat: Heartbeat) -> Array:
+    features = np.empty((len(x), network.architecture.sizes[-2]))
+    block = network.architecture.block_rows
+    for start in range(0, len(x), block):
+        heartbeat()
+        features[start : start + block] = network.trace(x[start : start + block])[-2].a
+    return features
+
+
+def kernel_errors(
+    setup: Setup,
+    start: Network | Differentiable,
+    predictors: Sequence[KernelPredictor],
+    ridge: float,
+    heartbeat: Heartbeat,
+) -> dict[str, Scores]:
+    """Each converged predictor's scores, with its kernel's `rank` and `condition`.
+
+    `start` is the untrained network. `infinite` is left out where the model has no such limit.
+    """
+    x, y = setup.data.train.x, linear_targets(setup, setup.data.train.y)
+
+    def errors(fit: Linearisation | InfiniteLimit) -> dict[str, Scores]:
+        parts = {
+            part: fit.predict(rows.x, ridge).converged for part, rows in setup.data.parts.items()
+        }
+        kernel = {"rank": fit.spectrum.rank, "condition": fit.spectrum.condition}
+        return {
+            name: scores(setup, {part: fits[name] for part, fits in parts.items()}) | kernel
+            for name in parts["train"]
+            if name in predictors
+        }
+
+    found: dict[str, Scores] = {}
+    with threadpool_limits(1):
+        if set(predictors) - {"infinite"}:
+            found |= errors(Linearisation(differentiable(start), x, y, heartbeat))
+        has_limit = isinstance(start, Network) and not why_no_limit(setup.spec.model)
+        if "infinite" in predictors and has_limit:
+            found |= errors(InfiniteLimit(setup.spec.model, x, y, heartbeat))
+    return found

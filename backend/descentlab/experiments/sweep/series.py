@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from descentlab.data.samples import Array
-from descentlab.experiments.study import Cell, Json
-from descentlab.experiments.sweep.scores import curve_epochs, error_of
+from descentlab.experiments.estimate import curve_epochs
+from descentlab.experiments.measures import error_of
+from descentlab.experiments.study import Cell
 from descentlab.spec.sweep import SweepSpec
+from descentlab.wire import Json
 
 
 @dataclass(frozen=True, eq=False)

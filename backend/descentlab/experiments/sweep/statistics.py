@@ -1,12 +1,21 @@
 """Statistics over trials. Arrays are trials × points, with NaN where there is no result."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from descentlab.data.prepare import Prepared
 from descentlab.data.samples import Array
-from descentlab.experiments.study import Json
+from descentlab.experiments.setup import Setup
+from descentlab.experiments.study import Cell
+from descentlab.wire import Json
+
+MOST_PROBE_ROWS = 256
+MOST_PROBE_VALUES = 4096
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+# Outputs less targets, given inputs and `Rows.y`.
+Residuals = Callable[[Array, Array], Array]
 
 
 def listed(values: Iterable[float]) -> list[float | None]:
@@ -43,3 +52,43 @@ def band(values: Array) -> Json:
         "low": listed(quantile(values, 0.25)),
         "high": listed(quantile(values, 0.75)),
     }
+
+
+def probe(setup: Setup, shared: Prepared, residuals: Residuals) -> dict[str, Array]:
+    """Try a model of `setup` on some of `shared`'s test rows."""
+    test, samples, encoding = shared.test.index, shared.samples, setup.data.encoding
+    count = min(MOST_PROBE_ROWS, MOST_PROBE_VALUES // setup.outputs)
+    # Every trial ranks the rows in this one scattered order, so their picks overlap.
+    rows = np.sort(test[np.argsort(test * GOLDEN_RATIO % 1)[:count]])
+    if not len(rows):
+        return {}
+    y = encoding.y_scaling.apply(samples.y[rows]) if encoding.y_scaling else samples.y[rows]
+    found = residuals(encoding.inputs(samples.x[rows]), y)
+    return {"probe_rows": rows.astype(np.int32), "probe_residuals": found.astype(np.float64)}
+
+
+def bias_and_variance(cells: Sequence[Cell]) -> tuple[float, float]:
+    """Unbiased estimates that add up to the probe rows' MSE. The bias² includes the data's noise.
+
+    Under a huge variance the bias cannot be measured, and is NaN.
+    """
+    probes = [cell.arrays for cell in cells if "probe_rows" in cell.arrays]
+    if len(probes) < 2:
+        return np.nan, np.nan
+    rows, residuals = (
+        np.concatenate([arrays[name] for arrays in probes])
+        for name in ("probe_rows", "probe_residuals")
+    )
+    _, row, tries = np.unique(rows, return_inverse=True, return_counts=True)
+    repeated = tries > 1
+    if repeated.sum() < 2:
+        return np.nan, np.nan
+    centre = np.column_stack([np.bincount(row, column) for column in residuals.T]) / tries[:, None]
+    error, spread = (
+        np.bincount(row, (values**2).mean(axis=1))[repeated]
+        for values in (residuals, residuals - centre[row])
+    )
+    variance = spread / (tries[repeated] - 1)
+    bias = error / tries[repeated] - variance
+    measurable = bias.mean() >= 2 * bias.std(ddof=1) / np.sqrt(len(bias))
+    return float(bias.mean()) if measurable else np.nan, float(variance.mean())

@@ -1,1 +1,1 @@
-"""Looks inside a run at one epoch. Each is a pure function of the run, and leaves it as it is."""
+"""What the pages draw of a run. Each view is a function of the run, and leaves it as it is."""

@@ -1,16 +1,98 @@
-"""One example's forward and backward pass, layer by layer and in numbers."""
+"""One row's forward and backward pass: in numbers, in equations, and as a sum over paths."""
 
-from typing import Any
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise, product
+from typing import Any, Self
 
 import numpy as np
 
-from descentlab.experiments.model import outputs_of
+from descentlab.data.prepare import Rows
+from descentlab.engine.codes import Objective
+from descentlab.engine.network import LayerTrace, Network
+from descentlab.experiments.fitted import outputs_of
 from descentlab.experiments.run import Run
-from descentlab.experiments.views.equations import COSTS, layer_equations
-from descentlab.experiments.views.examples import NUDGE, Example, backpropagate
-from descentlab.experiments.views.notation import mathml
+from descentlab.experiments.setup import Setup
+from descentlab.spec.model import Model
+from descentlab.spec.refusal import Refusal
 
+MOST_ROWS = 500
+MOST_VALUES = 2_000_000  # rows × units
+NUDGE = 0.002  # smaller steps drown in float32's rounding
 MOST_UNITS = 16  # of each layer
+FUNCTIONS = {"sigmoid": r"\sigma", "sine": r"\sin", "tanh": r"\tanh", "linear": r"\text{id}"}
+NAMES = {"relu": "ReLU", "leaky_relu": "leaky", "gelu": "GELU", "erf": "erf"}
+# The output layer's a and δ, with # for the layer's number.
+OUTPUTS = {
+    Objective.QUADRATIC: ("z^{#}", "a^{#} - y"),
+    Objective.SIGMOID_QUADRATIC: (r"\sigma(z^{#})", r"(a^{#} - y) \odot \sigma'(z^{#})"),
+    Objective.BINARY_CROSS_ENTROPY: (r"\sigma(z^{#})", "a^{#} - y"),
+    Objective.SOFTMAX_CROSS_ENTROPY: (r"\text{softmax}(z^{#})", "a^{#} - y"),
+}
+COSTS = {
+    "quadratic": r"C = \frac{1}{2} \| y - a \|^2",
+    "binary_cross_entropy": r"C = -\sum [\, y \ln a + (1 - y) \ln (1 - a) \,]",
+    "softmax_cross_entropy": r"C = -\sum y \ln a",
+}
+MOST_PATHS = 16
+
+
+def sample(rows: Rows, network: Network, most: int = MOST_ROWS) -> Rows:
+    """All the rows, or the same random few at every epoch."""
+    count = max(8, min(most, MOST_VALUES // sum(network.architecture.sizes)))
+    if len(rows) <= count:
+        return rows
+    # Not every kth row: classes often take turns.
+    chosen = np.sort(np.random.default_rng(0).choice(len(rows), count, replace=False))
+    return Rows(rows.x[chosen], rows.y[chosen], rows.index[chosen])
+
+
+def backpropagate(
+    network: Network, rows: Rows, objective: Objective
+) -> tuple[float, list[LayerTrace]]:
+    """The mean cost, and every layer's values with δ = ∂C/∂z of each row's own cost."""
+    cost, output_delta = network.cost(rows.x, rows.y, objective)
+    return cost, network.trace(rows.x, output_delta)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One row of the data."""
+
+    setup: Setup
+    part: str
+    row: Rows
+
+    @classmethod
+    def find(cls, setup: Setup, index: int | None) -> Self:
+        """`index` is the row's place in the whole data; None is the first training row."""
+        wanted = setup.data.train.index[0] if index is None else index
+        for part, rows in setup.data.parts.items():
+            if len(at := np.flatnonzero(rows.index == wanted)):
+                return cls(setup, part, Rows(rows.x[at], rows.y[at], rows.index[at]))
+        raise Refusal(f"This run uses no row {index}. Take an index from its points.", "index")
+
+    def describe(self) -> dict[str, Any]:
+        data, index = self.setup.data, int(self.row.index[0])
+        classes, numbers = data.encoding.classes, data.samples.x[index]
+        target = classes[self.row.y[0]] if classes else data.encoding.target_units(self.row.y)[0, 0]
+        return {
+            "index": index,
+            "part": self.part,
+            "x": numbers.tolist() if len(numbers) <= 2 else None,
+            "target": target if classes else float(target),
+        }
+
+    def finite_difference(self, network: Network, layer: int, unit: int, source: int) -> float:
+        """The cost's slope along one weight, from two forward passes. Give a spare `network`."""
+        weight = network.layers[layer].weight
+        original, ends = weight[unit, source], []
+        for nudge in (NUDGE, -NUDGE):
+            weight[unit, source] = original + nudge
+            ends.append(network.cost(self.row.x, self.row.y, self.setup.objective)[0])
+        weight[unit, source] = original
+        return (ends[0] - ends[1]) / (2 * NUDGE)
 
 
 def inspection(run: Run, index: int | None = None) -> dict[str, Any]:
@@ -60,4 +142,80 @@ def inspection(run: Run, index: int | None = None) -> dict[str, Any]:
         "cost_equation": mathml(COSTS[setup.cost]),
         "nudge": NUDGE,
         "layers": layers,
+    }
+
+
+def layer_equations(model: Model, objective: Objective, number: int) -> dict[str, str]:
+    """`number` is 1 for the layer after the inputs."""
+    s, beta = ("s ", r"\beta ") if model.parameterization == "ntk" else ("", "")
+    below = f"a^{{{number - 1}}}"
+    a, delta = OUTPUTS[objective] if number > len(model.hidden) else _hidden(model, number, s)
+    equations = {
+        "z": f"z^{{#}} = {s}W^{{#}} {below} + {beta}b^{{#}}",
+        "a": f"a^{{#}} = {a}",
+        "delta": rf"\delta^{{#}} = {delta}",
+        "gradient": rf"\partial C / \partial W^{{#}} = {s}\delta^{{#}} ({below})^\top",
+    }
+    return {name: tex.replace("#", str(number)) for name, tex in equations.items()}
+
+
+def _hidden(model: Model, number: int, s: str) -> tuple[str, str]:
+    layer = model.layers[number - 1]
+    name = str(layer.activation)
+    function = FUNCTIONS.get(name) or rf"\text{{{NAMES.get(name, name)}}}"
+    argument = r"\text{LN}(z^{#})" if layer.layer_norm else "z^{#}"
+    from_above = rf"{s}(W^{{{number + 1}}})^\top \delta^{{{number + 1}}}"
+    delta = rf"{from_above} \odot {function}'({argument})"
+    if layer.layer_norm:
+        delta = rf"\text{{LN}}'(z^{{#}})^\top [{delta}]"
+    return f"{function}({argument})", delta
+
+
+@lru_cache(maxsize=1024)
+def mathml(tex: str, block: bool = False) -> str:
+    from latex2mathml.converter import convert  # slow to load
+
+    # MathML spaces operators, but sets "y ln a" solid if ln is a mere name.
+    tex = tex.replace(r"\ln", r"\operatorname{ln}").replace("'", "′")
+    return convert(tex, display="block" if block else "inline")
+
+
+def path_sum(run: Run, index: int | None = None) -> dict[str, Any]:
+    """For the weight from the first input to the first unit.
+
+    A path lists its unit in each layer. Its factors are ∂z¹/∂w, then ∂zˡ⁺¹/∂zˡ for each edge on
+    the way, and last ∂C/∂zᴸ.
+    """
+    network = run.model.network
+    sizes = network.architecture.sizes
+    if math.prod(sizes[2:]) > MOST_PATHS or any(h.layer_norm for h in run.spec.model.layers):
+        raise Refusal(
+            f"Paths are listed for networks that have at most {MOST_PATHS} of them, and no "
+            "layer normalisation. Use narrower layers.",
+            "model.hidden",
+        )
+    example = Example.find(run.setup, index)
+    _, traces = backpropagate(network, example.row, run.setup.objective)
+    first = network.layers[0].weight_scale * float(traces[0].a[0, 0])
+
+    def path(units: tuple[int, ...]) -> dict[str, Any]:
+        edges = [
+            layer.weight_scale * float(layer.weight[above, below]) * float(trace.slope[0, below])
+            for layer, trace, (below, above) in zip(
+                network.layers[1:], traces[1:], pairwise(units), strict=False
+            )
+        ]
+        factors = [first, *edges, float(traces[-1].delta[0, units[-1]])]
+        return {"units": list(units), "factors": factors, "product": math.prod(factors)}
+
+    paths = [path((0, *rest)) for rest in product(*map(range, sizes[2:]))]
+    return {
+        "epoch": run.epoch,
+        "example": example.describe(),
+        "sizes": sizes,
+        "paths": paths,
+        "sum": sum(each["product"] for each in paths),
+        "backpropagation": first * float(traces[1].delta[0, 0]),
+        "finite_difference": example.finite_difference(network.copy(), 0, 0, 0),
+        "nudge": NUDGE,
     }

@@ -6,9 +6,9 @@ import numpy as np
 
 from descentlab.data.samples import Array
 from descentlab.engine.network import LayerParameters
-from descentlab.experiments.grid import Grid
 from descentlab.experiments.run import Run
-from descentlab.experiments.views.examples import sample
+from descentlab.experiments.views.inspection import sample
+from descentlab.experiments.views.points import Grid
 
 LINES, LINE_POINTS = 13, 49  # each way; the lines cross at their own points
 MOST_POINTS = 400

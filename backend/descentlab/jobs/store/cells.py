@@ -7,8 +7,8 @@ import orjson
 
 from descentlab.experiments.study import Cell
 from descentlab.jobs.store import jobs
-from descentlab.jobs.store.arrays import pack, unpack
-from descentlab.jobs.wire import to_json
+from descentlab.jobs.store.database import pack, unpack
+from descentlab.wire import to_json
 
 
 def count(db: Connection, job_id: str) -> int:

@@ -3,25 +3,29 @@
 import asyncio
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Concatenate, ParamSpec, TypeVar
 
+import numpy as np
+import safetensors.numpy
 from filelock import FileLock, Timeout
 
+from descentlab.data.samples import Array
 from descentlab.jobs.errors import StorageError
-from descentlab.jobs.people import MB
+from descentlab.jobs.job import MB
 from descentlab.jobs.store.schema import MIGRATIONS
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
 FILE_NAME = "store.sqlite"
 # Left free, so that on a full disk jobs can still be stopped and deleted.
 RESERVE_BYTES = 64 * MB
+_CHECKSUM_BYTES = 4
 
 
 def connect(folder: Path) -> Connection:
@@ -123,3 +127,23 @@ def _migrate(connection: Connection, folder: Path) -> None:
     )
     for number, script in enumerate(MIGRATIONS[version:], version + 1):
         connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+
+
+class Damaged(StorageError):
+    """A blob no longer matches its checksum."""
+
+
+def pack(arrays: Mapping[str, Array]) -> bytes:
+    data = safetensors.numpy.save({name: np.asarray(a, order="C") for name, a in arrays.items()})
+    return data + _checksum(data)
+
+
+def unpack(blob: bytes) -> dict[str, Array]:
+    data = blob[:-_CHECKSUM_BYTES]
+    if not data or blob[-_CHECKSUM_BYTES:] != _checksum(data):
+        raise Damaged("Part of this job is damaged on disk. Submit its spec again to recompute it.")
+    return safetensors.numpy.load(data)
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES, "little")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from sqlite3 import Connection
 
-from descentlab.jobs.people import OWNER
+from descentlab.jobs.job import OWNER
 
 
 def add(db: Connection, upload_id: str, person: str, size: int) -> None:

@@ -9,8 +9,7 @@ from queue import SimpleQueue
 from threading import Event, Thread
 
 from descentlab.engine.cores import limit_spare_cores
-from descentlab.jobs.worker.context import Abandoned, Context
-from descentlab.jobs.worker.protocol import LENGTH, encode
+from descentlab.jobs.worker.protocol import LENGTH, Abandoned, Context, encode
 from descentlab.spec.refusal import Refusal
 
 

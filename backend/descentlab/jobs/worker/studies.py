@@ -2,16 +2,15 @@
 
 from functools import lru_cache
 
-from descentlab.experiments.results import study_summary
-from descentlab.experiments.studies import study_for
-from descentlab.experiments.study import Cell
+from descentlab.experiments.kinds import study_for
+from descentlab.experiments.study import Cell, study_summary
 from descentlab.jobs.store import cells, jobs
-from descentlab.jobs.wire import to_json
-from descentlab.jobs.worker.context import Context
+from descentlab.jobs.worker.protocol import Context
 from descentlab.spec.job import JOB_SPEC
 from descentlab.spec.ntk import NtkSpec
 from descentlab.spec.sweep import SweepSpec
 from descentlab.spec.train import TrainSpec
+from descentlab.wire import to_json
 
 
 @lru_cache(maxsize=8)

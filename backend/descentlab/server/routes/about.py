@@ -4,11 +4,11 @@ from functools import cache
 
 from fastapi import APIRouter, Response
 
-from descentlab.jobs.wire import to_json
 from descentlab.server.dependencies import CurrentLab
 from descentlab.server.responses import Json
 from descentlab.spec.job import JOB_SPEC
 from descentlab.version import VERSION
+from descentlab.wire import to_json
 
 router = APIRouter(prefix="/api", tags=["server"])
 

@@ -8,17 +8,16 @@ import orjson
 from fastapi import APIRouter, Form, UploadFile
 from pydantic import Field
 
-from descentlab.data.folder import FolderLibrary
-from descentlab.data.tables.limits import check_file_size
-from descentlab.data.tables.shelf import Upload, no_such_table
-from descentlab.data.tables.table import TableInfo
+from descentlab.data.library import FolderLibrary
+from descentlab.data.tables.store import Upload, no_such_table
+from descentlab.data.tables.table import TableInfo, check_file_size
 from descentlab.jobs.errors import NotFound, StorageError
+from descentlab.jobs.job import Caller
 from descentlab.jobs.lab import Lab
-from descentlab.jobs.people import Caller
 from descentlab.server.dependencies import CurrentCaller, CurrentLab
 from descentlab.spec.base import Spec
+from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.stored import Reading
 
 router = APIRouter(prefix="/api/datasets", tags=["datasets"])
 
@@ -125,10 +124,10 @@ async def _find(lab: Lab, caller: Caller, dataset_id: str) -> Upload:
 async def _add(
     lab: Lab, caller: Caller, file: BinaryIO, size: int, reading: Reading, name: str
 ) -> Dataset:
-    shelf = lab.library.tables
+    store = lab.library.tables
     await lab.uploads.check_room(caller, size)
     try:
-        with shelf.draft() as draft:
+        with store.draft() as draft:
             with draft.open("wb") as copy:
                 await asyncio.to_thread(shutil.copyfileobj, file, copy)
             upload = await lab.in_background(caller, FolderLibrary.add_table, draft, reading, name)
@@ -141,6 +140,6 @@ async def _add(
         await lab.uploads.check_room(caller, upload.bytes)
         await lab.uploads.add(caller, upload.id, upload.bytes)
     except BaseException:
-        shelf.remove(upload.id)
+        store.remove(upload.id)
         raise
     return await get_dataset(upload.id, lab, caller)

@@ -3,16 +3,14 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from descentlab.data.folder import FolderLibrary
-from descentlab.data.mnist import install
-from descentlab.jobs.deferred import Deferred
+from descentlab.data import mnist
+from descentlab.data.library import FolderLibrary
+from descentlab.experiments.views.digits import digit_views
 from descentlab.server.dependencies import CurrentCaller, CurrentLab, ReadableJob
 from descentlab.server.responses import Json
 from descentlab.spec.base import Spec
 
 router = APIRouter(prefix="/api", tags=["digits"])
-
-_VIEWS = Deferred("descentlab.experiments.digits:digit_views")
 
 
 class MnistStatus(Spec):
@@ -27,7 +25,7 @@ async def get_mnist(lab: CurrentLab) -> MnistStatus:
     """Whether the whole of MNIST is here, and how far its download has come."""
     folder = lab.library.mnist_folder
     return MnistStatus(
-        installed=install.is_installed(folder), progress=install.download_progress(folder)
+        installed=mnist.is_installed(folder), progress=mnist.download_progress(folder)
     )
 
 
@@ -41,4 +39,4 @@ async def download_mnist(lab: CurrentLab, caller: CurrentCaller) -> MnistStatus:
 @router.get("/jobs/{job_id}/digits")
 async def get_digits(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
     """An MNIST run's first-layer `weights` (−127 to 127), `confusion` and worst `mistakes`."""
-    return Json(await lab.on_run(job, caller, None, _VIEWS))
+    return Json(await lab.on_run(job, caller, None, digit_views))

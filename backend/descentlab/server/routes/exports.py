@@ -6,18 +6,15 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Response
 
-from descentlab.exports.offered import Export, check_offered
-from descentlab.jobs.deferred import Deferred
+from descentlab.experiments.kinds import Export, check_offered
+from descentlab.exports.files import with_model, without_model
 from descentlab.jobs.errors import Conflict
-from descentlab.jobs.job import Job
+from descentlab.jobs.job import Caller, Job
 from descentlab.jobs.lab import Lab
-from descentlab.jobs.people import Caller
 from descentlab.server.dependencies import CurrentCaller, CurrentLab, ReadableJob
 
 router = APIRouter(prefix="/api/jobs/{job_id}", tags=["exports"])
 
-_WITH_MODEL = Deferred("descentlab.exports.served:with_model")
-_WITHOUT_MODEL = Deferred("descentlab.exports.served:without_model")
 _HOLD_CURVES = ("result.safetensors", "curves.csv", "curves.json")
 _MEDIA_TYPES = {
     ".json": "application/json",
@@ -62,7 +59,7 @@ async def _content(lab: Lab, job: Job, caller: Caller, file: Export) -> object:
         if file != "history.csv":
             # At the result's own epoch, since training may have moved on.
             epoch = result["epoch"]
-            return await lab.on_run(job, caller, epoch, _WITH_MODEL, result, file, heavy=True)
+            return await lab.on_run(job, caller, epoch, with_model, result, file, heavy=True)
     indices = [cell["index"] for cell in result.get("cells", ()) if file in _HOLD_CURVES]
     cells = await lab.cells(job, indices) if indices else []
-    return await lab.in_background(caller, _WITHOUT_MODEL, job.spec_json, result, cells, file)
+    return await lab.in_background(caller, without_model, job.spec_json, result, cells, file)

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from descentlab.experiments.lessons import lessons
+from descentlab.content.lessons import lessons
 from descentlab.jobs.errors import NotFound
 from descentlab.server.responses import Json
 

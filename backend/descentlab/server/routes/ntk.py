@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from descentlab.jobs.deferred import Deferred
+from descentlab.experiments.ntk.study import points, similarity
+from descentlab.experiments.views.model import run_kernel
 from descentlab.jobs.errors import Conflict, NotFound
 from descentlab.jobs.job import Job
 from descentlab.server.dependencies import CurrentCaller, CurrentLab, ReadableJob
@@ -14,9 +15,6 @@ from descentlab.spec.ntk import NtkSpec
 
 router = APIRouter(prefix="/api/jobs/{job_id}", tags=["tangent kernel"])
 
-_KERNEL = Deferred("descentlab.experiments.ntk.views:run_kernel")
-_POINTS = Deferred("descentlab.experiments.ntk.views:points")
-_SIMILARITY = Deferred("descentlab.experiments.ntk.views:similarity")
 
 Width = Annotated[int, Query(description="One of the job's `widths`.")]
 
@@ -43,7 +41,7 @@ async def get_kernel(
 
     With k `outputs`, row i's output o has the index i·k + o.
     """
-    return Json(await lab.on_run(job, caller, epoch, _KERNEL, heavy=True))
+    return Json(await lab.on_run(job, caller, epoch, run_kernel, heavy=True))
 
 
 @router.get("/comparison")
@@ -58,7 +56,7 @@ async def get_comparison(job: ReadableJob, lab: CurrentLab, width: Width) -> Jso
 @router.get("/comparison/points")
 async def get_comparison_points(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
     """The comparison's data in the user's units, for drawing."""
-    return Json(await lab.in_background(caller, _POINTS, _comparison(job)))
+    return Json(await lab.in_background(caller, points, _comparison(job)))
 
 
 @router.get("/comparison/similarity")
@@ -70,4 +68,4 @@ async def get_similarity(
     x: Annotated[list[Number], Query(max_length=2, description="A point: one x for each input.")],
 ) -> Json:
     """K(x, ·) on the grid of the fits: `empirical` at the start, and `infinite` if it exists."""
-    return Json(await lab.in_background(caller, _SIMILARITY, _comparison(job, width), width, x))
+    return Json(await lab.in_background(caller, similarity, _comparison(job, width), width, x))

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Depends, Query, Request
 from pydantic import Field
 
 from descentlab.jobs.errors import Forbidden
+from descentlab.jobs.job import Caller
 from descentlab.jobs.machine import network_address
-from descentlab.jobs.people import Caller
 from descentlab.server.access import Access
 from descentlab.server.dependencies import CurrentCaller
 from descentlab.server.pages import JOIN_PAGE

@@ -2,8 +2,7 @@
 
 from fastapi import APIRouter
 
-from descentlab.experiments.presets import PRESETS
-from descentlab.experiments.presets.preset import Preset
+from descentlab.content.presets import PRESETS, Preset
 
 router = APIRouter(prefix="/api", tags=["presets"])
 

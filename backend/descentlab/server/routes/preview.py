@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from descentlab.data.prepare import prepare
-from descentlab.experiments.points import MOST_POINTS, describe_points
+from descentlab.experiments.views.points import MOST_POINTS, describe_points
 from descentlab.server.dependencies import CurrentLab
 from descentlab.server.responses import Json
 from descentlab.spec.base import Seed, Spec

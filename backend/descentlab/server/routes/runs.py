@@ -5,19 +5,18 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import Field
 
-from descentlab.jobs.deferred import Deferred
+from descentlab.experiments.views import model
+from descentlab.experiments.views.frames import points
+from descentlab.experiments.views.model import weights
 from descentlab.jobs.errors import Conflict
-from descentlab.jobs.orders import View
-from descentlab.jobs.origin import Origin
+from descentlab.jobs.store.runs import Origin
+from descentlab.jobs.worker.runs import FrameFormat
 from descentlab.server.dependencies import CurrentCaller, CurrentLab, ReadableJob
 from descentlab.server.responses import Json
 from descentlab.spec.base import Spec
 
 router = APIRouter(prefix="/api/jobs/{job_id}", tags=["runs"])
 
-_WEIGHTS = Deferred("descentlab.jobs.worker.looks:weights")
-_PREDICT = Deferred("descentlab.jobs.worker.looks:predict")
-_POINTS = Deferred("descentlab.experiments.frames:points")
 _MOST_LIVE_PREDICTIONS = 1_000
 
 KeptEpoch = Annotated[
@@ -37,7 +36,7 @@ async def get_weights(
     job: ReadableJob, lab: CurrentLab, caller: CurrentCaller, epoch: KeptEpoch = None
 ) -> Json:
     """Each layer's `weight` (outputs × inputs) and `bias`, and any `gain` and `shift`."""
-    return Json(await lab.on_run(job, caller, epoch, _WEIGHTS, epoch is None))
+    return Json(await lab.on_run(job, caller, epoch, weights, epoch is None))
 
 
 @router.get("/frames/{epoch}")
@@ -50,7 +49,7 @@ async def get_frame(
     format: Literal["json", "binary"] = "json",
 ) -> Response:
     """The frame of any past epoch, as the stream would have sent it."""
-    view = View(binary=format == "binary", units=units)
+    view = FrameFormat(binary=format == "binary", units=units)
     frame = await (await lab.run_driver(job)).frame(caller, epoch, view)
     return Response(
         frame, media_type="application/octet-stream" if view.binary else Json.media_type
@@ -60,7 +59,7 @@ async def get_frame(
 @router.get("/points")
 async def get_points(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
     """The run's data in the user's units, for drawing."""
-    return Json(await lab.on_run(job, caller, None, _POINTS))
+    return Json(await lab.on_run(job, caller, None, points))
 
 
 @router.get("/split")
@@ -78,4 +77,6 @@ async def predict(
 ) -> Json:
     """Labels, or numbers in the user's own units, for raw rows."""
     heavy = len(rows.x) > _MOST_LIVE_PREDICTIONS
-    return Json(await lab.on_run(job, caller, epoch, _PREDICT, epoch is None, rows.x, heavy=heavy))
+    return Json(
+        await lab.on_run(job, caller, epoch, model.predict, epoch is None, rows.x, heavy=heavy)
+    )

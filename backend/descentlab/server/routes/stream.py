@@ -8,9 +8,9 @@ from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
 from descentlab.jobs.errors import StatusRefusal
-from descentlab.jobs.orders import View
 from descentlab.jobs.run_driver import RunDriver
-from descentlab.jobs.watch import RunWatch, StudyWatch, Watch
+from descentlab.jobs.stream import RunWatch, StudyWatch, Watch
+from descentlab.jobs.worker.runs import FrameFormat
 from descentlab.server.dependencies import CurrentCaller, CurrentLab
 from descentlab.server.responses import close_refused
 from descentlab.spec.base import Spec
@@ -49,7 +49,7 @@ async def stream(
         driver = await lab.open(caller, job_id)
         watch: Watch
         if isinstance(driver, RunDriver):
-            watch = RunWatch(driver, caller, send, since, View(format == "binary", units))
+            watch = RunWatch(driver, caller, send, since, FrameFormat(format == "binary", units))
         else:
             watch = StudyWatch(driver, caller, send, since)
         async with asyncio.TaskGroup() as group:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from descentlab.experiments.sweep import views
+from descentlab.experiments.sweep import study as views
 from descentlab.experiments.sweep.series import arrange
-from descentlab.experiments.sweep.tables import curve
+from descentlab.experiments.sweep.summary import curve
 from descentlab.jobs.errors import Conflict
 from descentlab.jobs.job import Job
 from descentlab.jobs.plans import Proposal

@@ -5,7 +5,16 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
 
-from descentlab.jobs.deferred import Deferred
+from descentlab.experiments.views.health import health
+from descentlab.experiments.views.inspection import inspection, path_sum
+from descentlab.experiments.views.lessons import (
+    cost_hill,
+    cost_surface,
+    descent_path,
+    ensemble,
+    outputs_at,
+)
+from descentlab.experiments.views.space import bent_space
 from descentlab.server.dependencies import CurrentCaller, CurrentLab, ReadableJob
 from descentlab.server.responses import Json
 from descentlab.spec.limits import MAX_MAGNITUDE, MAX_ROWS
@@ -23,8 +32,7 @@ Coordinate = Annotated[float, Query(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE, allow_i
 async def _viewer(
     job: ReadableJob, lab: CurrentLab, caller: CurrentCaller, epoch: Epoch = None
 ) -> Callable[..., Awaitable[Json]]:
-    async def view(target: str, *args: Any) -> Json:
-        function = Deferred(f"descentlab.experiments.views.{target}")
+    async def view(function: Callable[..., Any], *args: Any) -> Json:
         return Json(await lab.on_run(job, caller, epoch, function, *args, heavy=job.large))
 
     return view
@@ -36,52 +44,52 @@ Viewer = Annotated[Callable[..., Awaitable[Json]], Depends(_viewer)]
 @router.get("/space")
 async def get_space(view: Viewer) -> Json:
     """The training points and a grid, carried through each hidden layer and laid on a plane."""
-    return await view("space:bent_space")
+    return await view(bent_space)
 
 
 @router.get("/inspection")
 async def get_inspection(view: Viewer, index: Index = None) -> Json:
     """One row's z, a, δ and ∂C/∂W in each layer, with their equations in MathML."""
-    return await view("inspection:inspection", index)
+    return await view(inspection, index)
 
 
 @router.get("/health")
 async def get_health(view: Viewer) -> Json:
     """Each layer's histograms and gradient norm, and any diagnosis with a change to try."""
-    return await view("health:health")
+    return await view(health)
 
 
 @router.get("/paths")
 async def get_paths(view: Viewer, index: Index = None) -> Json:
     """The first weight's derivative for one row, as a sum over a small network's paths."""
-    return await view("paths:path_sum", index)
+    return await view(path_sum, index)
 
 
 @router.get("/cost-surface")
 async def get_cost_surface(view: Viewer) -> Json:
     """The cost of a straight-line fit, over its weight and its bias."""
-    return await view("landscape:cost_surface")
+    return await view(cost_surface)
 
 
 @router.get("/descent-path")
 async def get_descent_path(view: Viewer) -> Json:
     """A straight-line fit's weight and bias after each step so far."""
-    return await view("landscape:descent_path")
+    return await view(descent_path)
 
 
 @router.get("/outputs")
 async def get_outputs(view: Viewer, x1: Coordinate = 0, x2: Coordinate = 0) -> Json:
     """The output layer's z and a at one place on the plane."""
-    return await view("output_layer:outputs_at", x1, x2)
+    return await view(outputs_at, x1, x2)
 
 
 @router.get("/cost-hill")
 async def get_cost_hill(view: Viewer) -> Json:
     """A two-class cost against the margin, and where the training rows stand on it."""
-    return await view("output_layer:cost_hill")
+    return await view(cost_hill)
 
 
 @router.get("/ensemble")
 async def get_ensemble(view: Viewer) -> Json:
     """The thinned networks of dropout on one input, their average, and the whole network."""
-    return await view("ensemble:ensemble")
+    return await view(ensemble)

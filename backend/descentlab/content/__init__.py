@@ -1,0 +1,1 @@
+"""What ships ready-made: presets and lessons."""

@@ -1,1 +1,0 @@
-"""MNIST, by Yann LeCun, Corinna Cortes and Christopher J. C. Burges."""

@@ -1,0 +1,67 @@
+"""A trained network together with the steps between its units and the user's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from descentlab.data.encoding import Encoding
+from descentlab.data.samples import Array
+from descentlab.engine.codes import Objective
+from descentlab.engine.network import Network
+from descentlab.spec.refusal import Refusal
+
+
+def chosen_classes(logits: Array) -> Array:
+    """Each row's class index. A lone unit chooses by its sign."""
+    return (logits[:, 0] > 0).astype(np.int64) if logits.shape[1] == 1 else logits.argmax(axis=1)
+
+
+def predictions_of(logits: Array, encoding: Encoding) -> Any:
+    """Labels, or numbers in the user's units, from the last layer's z."""
+    if encoding.classes is not None:
+        return [encoding.classes[index] for index in chosen_classes(logits)]
+    values = encoding.target_units(logits)
+    return values[:, 0] if values.shape[1] == 1 else values
+
+
+def outputs_of(logits: Array, objective: Objective) -> Array:
+    """The output layer's a, from its z."""
+    if objective == Objective.QUADRATIC:
+        return logits
+    if objective == Objective.SOFTMAX_CROSS_ENTROPY:
+        # NumPy reduces much faster across rows than along short ones.
+        by_class = np.ascontiguousarray(logits.T)
+        powers = np.exp(by_class - by_class.max(axis=0))
+        return np.asarray(powers / powers.sum(axis=0)).T
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(-logits)))
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    network: Network
+    encoding: Encoding
+    objective: Objective
+
+    def outputs(self, inputs: Array) -> Array:
+        """The output layer's a for inputs in the network's units, rows × outputs."""
+        return outputs_of(self.network.logits(inputs), self.objective)
+
+    def predict(self, rows: Sequence[Any] | Array) -> dict[str, Any]:
+        """Raw rows in; labels, or numbers in the user's units, out."""
+        encoding = self.encoding
+        logits = self.network.logits(encoding.inputs(encoding.numbers(rows)))
+        if len(overflowed := np.flatnonzero(~np.isfinite(logits).all(axis=1))):
+            raise Refusal(f"Row {overflowed[0]} is too large for this network to compute.", "x")
+        logits = logits.astype(np.float64)
+        predictions = predictions_of(logits, encoding)
+        if encoding.classes is None:
+            return {"predictions": predictions}
+        outputs = outputs_of(logits, self.objective)
+        return {
+            "predictions": predictions,
+            "classes": encoding.classes,
+            "probabilities": np.hstack([1 - outputs, outputs]) if logits.shape[1] == 1 else outputs,
+        }

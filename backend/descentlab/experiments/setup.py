@@ -1,0 +1,182 @@
+"""Fill in the defaults that depend on the data, and refuse what cannot be trained."""
+
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from descentlab.data.encoding import Encoding
+from descentlab.data.library import Library
+from descentlab.data.prepare import PARTS, Prepared, prepare
+from descentlab.data.samples import Array
+from descentlab.engine.codes import Objective
+from descentlab.spec.data import MnistData
+from descentlab.spec.experiment import Experiment
+from descentlab.spec.model import Weights
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.train import TrainSpec
+from descentlab.spec.training import Cost, Training
+
+DEFAULT_VALIDATION_FRACTION = 0.2
+SpecT = TypeVar("SpecT", bound=Experiment)
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A checked spec with every default filled, and its data."""
+
+    spec: TrainSpec
+    data: Prepared
+    cost: Cost
+
+    @property
+    def inputs(self) -> int:
+        return int(self.data.train.x.shape[1])
+
+    @property
+    def outputs(self) -> int:
+        return output_count(self.data.encoding, self.cost)
+
+    @property
+    def objective(self) -> Objective:
+        return objective_for(self.data.encoding, self.cost)
+
+    def targets(self, y: Array) -> Array:
+        """`Rows.y` as what the output layer should give: rows × outputs."""
+        if self.data.encoding.classes is None:
+            return y
+        wanted = [1] if self.outputs == 1 else np.arange(self.outputs)
+        return np.asarray(y[:, None] == wanted)
+
+
+def objective_for(encoding: Encoding, cost: Cost) -> Objective:
+    if cost == "quadratic" and encoding.classes is not None:
+        return Objective.SIGMOID_QUADRATIC
+    return Objective[cost.upper()]
+
+
+def output_count(encoding: Encoding, cost: Cost) -> int:
+    if encoding.classes is None:
+        return len(encoding.targets)
+    two_on_a_sigmoid = len(encoding.classes) == 2 and cost != "softmax_cross_entropy"
+    return 1 if two_on_a_sigmoid else len(encoding.classes)
+
+
+def with_validation_rows(spec: SpecT) -> SpecT:
+    """Hold out the default share for validation, unless the spec or its source settles that."""
+    data = spec.data
+    brings_its_own = isinstance(data, MnistData) and data.test_fraction is None
+    if data.validation_fraction is not None or brings_its_own:
+        return spec
+    share = min(DEFAULT_VALIDATION_FRACTION, (1 - (data.test_fraction or 0)) / 2)
+    return spec.with_settings({"data.validation_fraction": share})
+
+
+def resolve(spec: TrainSpec, library: Library) -> Setup:
+    if spec.training.patience:
+        spec = with_validation_rows(spec)
+    return resolve_with(spec, prepare(spec.data, spec.seed, library))
+
+
+def resolve_with(spec: TrainSpec, data: Prepared) -> Setup:
+    """`resolve`, for a spec whose data is already prepared."""
+    cost = _cost(spec.training.cost, data.encoding)
+    if spec.training.cost is None:
+        spec = spec.with_settings({"training.cost": cost})
+    setup = Setup(spec, data, cost)
+    if spec.training.patience and not len(data.validation):
+        raise Refusal(
+            "Early stopping needs validation rows. Hold some out, or turn it off.",
+            "data.validation_fraction",
+        )
+    spec.model.check_size(setup.inputs, setup.outputs, "model.hidden")
+    training = spec.training
+    _check_decay(training, len(data.train))
+    for change in spec.changes:
+        training = change.applied_to(training)
+        _check_decay(training, len(data.train))
+    _check_weights(setup)
+    return setup
+
+
+def _cost(chosen: Cost | None, encoding: Encoding) -> Cost:
+    if encoding.classes is not None:
+        binary = len(encoding.classes) == 2
+        return chosen or ("binary_cross_entropy" if binary else "softmax_cross_entropy")
+    if chosen not in (None, "quadratic"):
+        raise Refusal(
+            f"{chosen} compares class probabilities, and this is a regression. Use quadratic.",
+            "training.cost",
+        )
+    return "quadratic"
+
+
+def _check_decay(training: Training, rows: int) -> None:
+    if not training.relative_rate:
+        check_decay(training.learning_rate, training.l2, rows)
+
+
+def check_decay(rate: float, l2: float, rows: int) -> None:
+    decay = rate * l2 / rows
+    if decay > 1:
+        raise Refusal(
+            f"learning_rate × l2 / rows is {decay:.3g}. Above 1, the decay would flip the "
+            f"weights' signs. Lower the rate, or keep l2 at {rows / rate:.3g} or less.",
+            "training.l2",
+        )
+
+
+def _check_weights(setup: Setup) -> None:
+    spec = setup.spec
+    sizes = [setup.inputs, *(layer.units for layer in spec.model.layers), setup.outputs]
+    for edit in (edit for change in spec.changes for edit in change.weights):
+        if (
+            edit.layer + 1 >= len(sizes)
+            or edit.unit >= sizes[edit.layer + 1]
+            or (edit.input or 0) >= sizes[edit.layer]
+        ):
+            raise Refusal(
+                f"A network with layers of {sizes} units has no such weight.", "changes.weights"
+            )
+    if spec.initial_weights is not None and not _weights_fit(spec.initial_weights, spec, sizes):
+        raise Refusal(
+            f"These weights do not fit the model, whose layers have {sizes} units. Each `weight` "
+            "is outputs × inputs, and each normalisation needs its `gain` and `shift`.",
+            "initial_weights",
+        )
+
+
+def _weights_fit(weights: Weights, spec: TrainSpec, sizes: list[int]) -> bool:
+    norms = [spec.model.input_norm, *(layer.layer_norm for layer in spec.model.layers), False]
+    given = [weights.input_norm, *weights.layers]
+    if len(given) != len(sizes):
+        return False
+    return all(
+        len(layer.weight) == len(layer.bias) == units
+        and all(len(row) == inputs for row in layer.weight)
+        for layer, inputs, units in zip(weights.layers, sizes, sizes[1:], strict=False)
+    ) and all(
+        len(getattr(layer, name, None) or ()) == units * norm
+        for layer, units, norm in zip(given, sizes, norms, strict=True)
+        for name in ("gain", "shift")
+    )
+
+
+def linear_targets(setup: Setup, y: Array) -> Array:
+    """`Rows.y` as rows × outputs: ±1 for a lone unit, and otherwise centred one-hot rows."""
+    targets = setup.targets(y)
+    if setup.data.encoding.classes is None:
+        return targets
+    return np.asarray(2.0 * targets - 1 if setup.outputs == 1 else targets - 1 / setup.outputs)
+
+
+def with_linear_outputs(setup: Setup) -> Setup:
+    """Make a quadratic cost on classes a regression, so that no sigmoid follows the last layer."""
+    data = setup.data
+    if data.encoding.classes is None or setup.cost != "quadratic":
+        return setup
+    names = [str(name) for name in data.encoding.classes[-setup.outputs :]]
+    parts = {name: getattr(data, name) for name in PARTS}
+    parts = {name: replace(rows, y=linear_targets(setup, rows.y)) for name, rows in parts.items()}
+    encoding = data.encoding.model_copy(update={"classes": None, "targets": names})
+    return replace(setup, data=replace(data, encoding=encoding, **parts))

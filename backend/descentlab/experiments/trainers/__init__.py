@@ -1,0 +1,1 @@
+"""What does the training: the compiled engine, or PyTorch."""

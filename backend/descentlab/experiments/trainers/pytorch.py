@@ -1,0 +1,300 @@
+"""Train a caller's own PyTorch module in place of a spec's layers. No server imports this."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, Self
+
+import cloudpickle
+import numpy as np
+import torch
+from torch.nn import functional
+
+from descentlab.data.encoding import Encoding
+from descentlab.data.samples import Array
+from descentlab.engine.codes import Objective
+from descentlab.engine.optimizers import MOMENTUM
+from descentlab.experiments.fitted import chosen_classes
+from descentlab.experiments.setup import Setup
+from descentlab.spec.experiment import Experiment
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.train import TrainSpec
+from descentlab.spec.training import Training
+from descentlab.tangent.blocks import blocks, fill_by_tiles
+
+BLOCK_ROWS = 512
+JACOBIAN_NUMBERS = 2**25  # in one block of it, 256 MB; a kernel holds two blocks at once
+# From z and y, summed over outputs and rows.
+COSTS: dict[Objective, Callable[[torch.Tensor, torch.Tensor], torch.Tensor]] = {
+    Objective.QUADRATIC: lambda z, y: functional.mse_loss(z, y, reduction="sum") / 2,
+    Objective.SIGMOID_QUADRATIC: lambda z, y: COSTS[Objective.QUADRATIC](z.sigmoid(), y),
+    Objective.BINARY_CROSS_ENTROPY: lambda z, y: functional.binary_cross_entropy_with_logits(
+        z, y, reduction="sum"
+    ),
+    Objective.SOFTMAX_CROSS_ENTROPY: lambda z, y: functional.cross_entropy(z, y, reduction="sum"),
+}
+TRIAL_ROWS = 2
+
+
+class ModuleNetwork:
+    def __init__(
+        self, module: torch.nn.Module, row_shape: tuple[int, ...], dtype: torch.dtype
+    ) -> None:
+        self.module = module.to("cpu", dtype).eval()
+        self._row_shape, self._dtype = row_shape, dtype
+
+    def copy(self, dtype: torch.dtype | None = None) -> Self:
+        return type(self)(deepcopy(self.module), self._row_shape, dtype or self._dtype)
+
+    @property
+    def trainable(self) -> list[torch.nn.Parameter]:
+        return [parameter for parameter in self.module.parameters() if parameter.requires_grad]
+
+    @property
+    def penalised(self) -> list[torch.nn.Parameter]:
+        """The weights, as against biases and gains, which have one dimension."""
+        return [parameter for parameter in self.trainable if parameter.ndim > 1]
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.trainable)
+
+    def flat(self) -> Array:
+        return np.concatenate([part.detach().ravel() for part in self.trainable], dtype=float)
+
+    def weight_norm(self) -> float:
+        return math.sqrt(sum(float(w.detach().double().square().sum()) for w in self.penalised))
+
+    def weights(self) -> dict[str, Array]:
+        return {name: part.numpy().copy() for name, part in self.module.state_dict().items()}
+
+    def tensor(self, x: Array) -> torch.Tensor:
+        """A copy of the rows, which a module may change in place. Bytes stand for 0 to 1."""
+        rows = torch.tensor(x, dtype=self._dtype).reshape(len(x), *self._row_shape)
+        return rows / 255 if x.dtype == np.uint8 else rows
+
+    def forward(self, x: Array) -> torch.Tensor:
+        outputs: torch.Tensor = self.module(self.tensor(x))
+        return outputs.reshape(len(x), -1)
+
+    def logits(self, x: Array) -> Array:
+        with torch.no_grad():
+            pieces = [self.forward(x[block]).detach() for block in blocks(len(x), BLOCK_ROWS)]
+        return np.concatenate(pieces, dtype=float)
+
+    def kernel(self, x: Array, x2: Array | None = None) -> Array:
+        exact, outputs = self.copy(torch.float64), self.logits(x[:1]).size
+        kernel = np.empty((len(x) * outputs, len(x if x2 is None else x2) * outputs))
+        rows = JACOBIAN_NUMBERS // (outputs * self.parameter_count)
+        with np.errstate(over="ignore", invalid="ignore"):
+            fill_by_tiles(kernel, x, x2, rows, exact._jacobian, lambda top, side: top @ side.T)
+        return kernel
+
+    def along_weights(self, x: Array) -> Array:
+        exact, weights = self.copy(torch.float64), self.flat()
+        return np.array([exact._jacobian(row[None]) @ weights for row in x])
+
+    def _jacobian(self, x: Array) -> Array:
+        """(rows × outputs) × parameters, by plain backward passes, which every module allows."""
+        parameters, count = self.trainable, self.parameter_count
+        jacobian = np.empty((len(x), self.logits(x[:1]).size, count))
+        with torch.enable_grad():
+            for row, gradients in zip(x, torch.from_numpy(jacobian), strict=True):
+                for output, gradient in zip(self.forward(row[None])[0], gradients, strict=True):
+                    parts = torch.autograd.grad(
+                        output, parameters, retain_graph=True, materialize_grads=True
+                    )
+                    torch.cat([part.ravel() for part in parts], out=gradient)
+        return jacobian.reshape(-1, count)
+
+
+@contextmanager
+def drawing_from(generator: torch.Generator) -> Iterator[None]:
+    """Modules draw from PyTorch's one global stream, so a run's own takes its place a while."""
+    callers = torch.get_rng_state()
+    torch.set_rng_state(generator.get_state())
+    try:
+        yield
+    finally:
+        generator.set_state(torch.get_rng_state())
+        torch.set_rng_state(callers)
+
+
+class ModuleTrainer:
+    """A `descentlab.experiments.trainer.Trainer`."""
+
+    def __init__(self, network: ModuleNetwork, setup: Setup, generator: torch.Generator) -> None:
+        self.network = network
+        self.settled = network.copy()
+        self.epoch = 0
+        self.seconds = 0.0
+        self._setup, self._generator = setup, generator
+        self._rows = setup.data.train
+        self._trainable, self._penalised = network.trainable, network.penalised
+        self._order = np.arange(len(self._rows))
+        self._place = 0
+        self._training = setup.spec.training
+        self._optimizer = self._new_optimizer(self._training)
+
+    @property
+    def between_epochs(self) -> bool:
+        return self._place == 0
+
+    def configure(self, training: Training) -> None:
+        if training.optimizer != self._training.optimizer:
+            self._optimizer = self._new_optimizer(training)
+        self._optimizer.param_groups[0]["lr"] = training.learning_rate
+        self._training = training
+
+    def _new_optimizer(self, training: Training) -> torch.optim.Optimizer:
+        if training.optimizer == "adam":
+            return torch.optim.Adam(self._trainable, training.learning_rate)
+        momentum = MOMENTUM * (training.optimizer == "momentum")
+        return torch.optim.SGD(self._trainable, training.learning_rate, momentum)
+
+    def descend(self, until: int, deadline: float) -> None:
+        started = now = time.perf_counter()
+        self.network.module.train()
+        with drawing_from(self._generator), torch.enable_grad():
+            while self.epoch < until:
+                self._step(self._next_batch())
+                if (now := time.perf_counter()) >= deadline:
+                    break
+        self.network.module.eval()
+        self.seconds += now - started
+
+    def _next_batch(self) -> Array:
+        count, size = len(self._rows), self._training.batch_size
+        size = count if size == "full" else size
+        if self._place == 0 and size < count:
+            self._order = torch.randperm(count).numpy()
+        batch = self._order[self._place : self._place + size]
+        self._place += len(batch)
+        if self._place == count:
+            self.epoch, self._place = self.epoch + 1, 0
+        return batch
+
+    def _step(self, batch: Array) -> None:
+        l1, l2, count = self._training.l1, self._training.l2, len(self._rows)
+        z = self.network.forward(self._rows.x[batch])
+        cost = self._mean_cost(z, self._rows.y[batch])
+        if l1:
+            cost = cost + l1 / count * sum(w.abs().sum() for w in self._penalised)
+        if l2:
+            cost = cost + l2 / (2 * count) * sum(w.square().sum() for w in self._penalised)
+        self._optimizer.zero_grad()
+        torch.autograd.backward(cost)
+        self._optimizer.step()
+
+    def _mean_cost(self, z: torch.Tensor, y: Array) -> torch.Tensor:
+        targets = torch.tensor(self._setup.targets(y), dtype=z.dtype)
+        return COSTS[self._setup.objective](z, targets) / len(z)
+
+    def score(self, part: str) -> dict[str, float]:
+        rows = self._setup.data.parts[part]
+        logits = self.network.logits(rows.x)
+        cost = float(self._mean_cost(torch.from_numpy(logits), rows.y))
+        if self._setup.objective == Objective.QUADRATIC:
+            return {"cost": cost, "mse": 2 * cost / self._setup.outputs}
+        return {"cost": cost, "accuracy": float((chosen_classes(logits) == rows.y).mean())}
+
+    def settle(self) -> bool:
+        sound = all(parameter.isfinite().all() for parameter in self._trainable)
+        if sound:
+            self.settled.module.load_state_dict(self.network.module.state_dict())
+        return sound
+
+
+@dataclass(frozen=True, eq=False)
+class CustomNetwork:
+    """A `MakeTrainer`. `row_shape` is that of one row as the module takes it."""
+
+    make: Callable[[int], Any]
+    row_shape: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        if isinstance(self.make, torch.nn.Module) or not callable(self.make):
+            raise Refusal(
+                "Give a function that makes a module from a width: network=lambda width: ...",
+                "network",
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Workers never import the caller's script, so its functions and classes go by value.
+        try:
+            return _unpacked, (cloudpickle.dumps(self.make), self.row_shape)
+        except Exception as error:
+            raise Refusal(
+                f"The function cannot be sent to other processes ({error}). Use workers=1.",
+                "network",
+            ) from error
+
+    def __call__(self, setup: Setup) -> ModuleTrainer:
+        generator = torch.Generator().manual_seed(setup.spec.seed)
+        with drawing_from(generator):
+            network = self._network(setup.spec, setup.inputs)
+            _try_out(network, setup)
+        return ModuleTrainer(network, setup, generator)
+
+    def restore(
+        self, spec: TrainSpec, encoding: Encoding, weights: Mapping[str, Array]
+    ) -> ModuleNetwork:
+        with drawing_from(torch.Generator().manual_seed(spec.seed)):
+            network = self._network(spec, len(encoding.input_names))
+        try:
+            network.module.load_state_dict({k: torch.tensor(v) for k, v in weights.items()})
+        except RuntimeError as error:
+            raise Refusal(f"This is not the network that was saved. {error}", "network") from None
+        return network
+
+    @contextmanager
+    def on_one_thread(self) -> Iterator[None]:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
+    def _network(self, spec: Experiment, inputs: int) -> ModuleNetwork:
+        module = self.make(spec.model.layers[0].units)
+        if not isinstance(module, torch.nn.Module):
+            raise Refusal(
+                f"The function must return a torch.nn.Module, not {type(module).__name__}.",
+                "network",
+            )
+        # Derived features change the number of inputs, and then a row has no other shape.
+        shape = self.row_shape if math.prod(self.row_shape) == inputs else (inputs,)
+        # A copy, because the function may hand out parts that the caller still uses.
+        return ModuleNetwork(deepcopy(module), shape, getattr(torch, spec.training.dtype))
+
+
+def _unpacked(make: bytes, row_shape: tuple[int, ...]) -> CustomNetwork:
+    return CustomNetwork(cloudpickle.loads(make), row_shape)
+
+
+def _try_out(network: ModuleNetwork, setup: Setup) -> None:
+    """This first call also gives lazy layers their parameters."""
+    rows = network.tensor(setup.data.train.x[[0] * TRIAL_ROWS])
+    try:
+        with torch.no_grad():
+            outputs = network.module(rows)
+    except (RuntimeError, ValueError, IndexError) as error:
+        raise Refusal(
+            f"The module cannot take a batch of shape {tuple(rows.shape)}: {error}", "network"
+        ) from error
+    wanted = (TRIAL_ROWS, setup.outputs)
+    found = tuple(outputs.shape) if isinstance(outputs, torch.Tensor) else type(outputs).__name__
+    if found != wanted and (found, setup.outputs) != ((TRIAL_ROWS,), 1):
+        two_classes = setup.data.encoding.classes is not None and setup.outputs == 1
+        raise Refusal(
+            f"For {TRIAL_ROWS} rows the module must give a tensor of shape {wanted}, not {found}."
+            + " Two classes share one output, unless the cost is softmax_cross_entropy."
+            * two_classes,
+            "network",
+        )
+    if not network.parameter_count:
+        raise Refusal("The module has no parameter to train.", "network")

@@ -1,0 +1,142 @@
+"""A frame: one epoch of a run as a page draws it, in under 256 KB."""
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from descentlab.data.samples import Array
+from descentlab.engine.network import Network
+from descentlab.experiments.fitted import FittedModel, chosen_classes, outputs_of
+from descentlab.experiments.run import Run
+from descentlab.experiments.views.points import Grid, describe_points, shown
+
+SURFACE_SIDE, CURVE_POINTS, UNIT_SIDE = 100, 200, 25
+MOST_SURFACE_BYTES = 80_000
+MOST_WEIGHT_BYTES = 88_000
+MOST_LAYER_HEATMAPS, MOST_HEATMAPS = 16, 96
+MOST_CONFUSED_CLASSES = 30
+# Parameters × rows that one picture may cost: about 10 ms.
+MOST_WORK = 1e9
+
+
+def frame(run: Run, units: bool = False) -> dict[str, Any]:
+    """With `units`, it also has each unit's own small heatmap."""
+    model, grid = run.model, Grid.of(run.setup.data)
+    built = {
+        "type": "frame",
+        "epoch": run.epoch,
+        "metrics": run.metrics,
+        "weights": _weights(model.network),
+        **_fit(run, has_surface=grid is not None),
+    }
+    if grid:
+        built["surface"] = surface(model, grid)
+        if units:
+            built["units"] = unit_heatmaps(model, grid)
+    return built
+
+
+def points(run: Run) -> dict[str, Any]:
+    return describe_points(run.setup.data)
+
+
+def _weights(network: Network) -> list[dict[str, Any]]:
+    """Small layers go whole. The rest share what is left, and skip rows and columns to fit."""
+    left = MOST_WEIGHT_BYTES // network.parameters.itemsize
+    thinned = {}
+    by_size = sorted(enumerate(network.layers), key=lambda entry: entry[1].weight.size)
+    for done, (index, layer) in enumerate(by_size):
+        share = left // (len(by_size) - done)
+        rows, columns = layer.weight.shape
+        down = across = 1
+        while (size := -(-rows // down) * (-(-columns // across) + 1)) > share:
+            if rows / down > columns / across:
+                down += 1
+            else:
+                across += 1
+        left -= size
+        thinned[index] = {
+            "weight": layer.weight[::down, ::across].copy(),
+            "bias": layer.bias[::down].copy(),
+            "shape": [rows, columns],
+            "step": [down, across],
+        }
+    return [thinned[index] for index in range(len(thinned))]
+
+
+def surface(model: FittedModel, grid: Grid) -> dict[str, Any]:
+    """A curve in the user's units, or a plane of bytes that run across `range`."""
+    architecture = model.network.architecture
+    most_points = min(MOST_SURFACE_BYTES / architecture.outputs, MOST_WORK / architecture.length)
+    if grid.dimensions == 1:
+        side = max(min(CURVE_POINTS, int(most_points / 8)), 8)
+    else:
+        side = max(min(SURFACE_SIDE, math.isqrt(int(most_points))), 8)
+    values = model.outputs(grid.inputs(side))
+    low, high = 0.0, 1.0
+    if model.encoding.classes is None:
+        values = np.nan_to_num(model.encoding.target_units(values), posinf=0, neginf=0)
+        low, high = float(values.min()), float(values.max())
+    if grid.dimensions == 2:
+        values = _as_bytes(values - low, 255 / ((high - low) or 1), 0.5)
+    shape = [*grid.shape(side), architecture.outputs]
+    values = np.ascontiguousarray(values).reshape(shape)
+    return {"shape": shape, "bounds": grid.bounds, "range": [low, high], "values": values}
+
+
+def unit_heatmaps(model: FittedModel, grid: Grid) -> list[dict[str, Any] | None]:
+    """Each layer's a, from the inputs on: a byte is 128 + 127 a / scale. None for a wide layer."""
+    network = model.network
+    wanted, left = [], MOST_HEATMAPS
+    for size in network.architecture.sizes:
+        wanted.append(size <= min(MOST_LAYER_HEATMAPS, left))
+        left -= size * wanted[-1]
+    if not any(wanted) or network.architecture.length * UNIT_SIDE**2 > MOST_WORK:
+        return [None] * len(wanted)
+    *inner, last = (layer.a for layer in network.trace(grid.inputs(UNIT_SIDE)))
+    layers = [*inner, outputs_of(last, model.objective)]
+    heatmaps = _heatmaps([a for a, want in zip(layers, wanted, strict=True) if want], grid)
+    return [next(heatmaps) if want else None for want in wanted]
+
+
+def _heatmaps(layers: list[Array], grid: Grid) -> Iterator[dict[str, Any]]:
+    # All the layers at once, since NumPy's calls cost more than their arithmetic here.
+    by_unit = np.empty((sum(a.shape[1] for a in layers), len(layers[0])), layers[0].dtype)
+    np.concatenate([a.T for a in layers], out=by_unit)
+    scale = np.abs(by_unit).max(axis=1)
+    values = _as_bytes(by_unit, 127 / np.maximum(scale, 1e-30)[:, None], 128.5)
+    for start, end in pairwise(accumulate((a.shape[1] for a in layers), initial=0)):
+        shape = [end - start, *grid.shape(UNIT_SIDE)]
+        yield {
+            "shape": shape,
+            "scale": scale[start:end],
+            "values": values[start:end].reshape(shape),
+        }
+
+
+def _as_bytes(values: Array, factor: Array | float, shift: float) -> Array:
+    # A network on the brink of diverging overflows off the data.
+    with np.errstate(invalid="ignore"):
+        return np.asarray(values * factor + shift).astype(np.uint8)
+
+
+def _fit(run: Run, has_surface: bool) -> dict[str, Any]:
+    """Confusion matrices (a row for each true class), or predictions for the drawn points."""
+    model, data = run.model, run.setup.data
+    network, classes = model.network, data.encoding.classes
+    if classes is None:
+        if has_surface:
+            return {}
+        outputs = {name: model.outputs(rows.x[shown(rows)]) for name, rows in data.parts.items()}
+        units = data.encoding.target_units
+        return {"predicted": {name: units(a)[:, 0].copy() for name, a in outputs.items()}}
+    count = len(classes)
+    confusion = {}
+    for name, rows in data.parts.items():
+        if count <= MOST_CONFUSED_CLASSES and len(rows) * network.architecture.length <= MOST_WORK:
+            pairs = rows.y * count + chosen_classes(network.logits(rows.x))
+            confusion[name] = np.bincount(pairs, minlength=count**2).reshape(count, count).tolist()
+    return {"confusion": confusion}

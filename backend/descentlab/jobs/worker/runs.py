@@ -1,0 +1,270 @@
+"""Train a run for a moment, or view it at some epoch. Any run can be rebuilt from the store."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Generic, NamedTuple, TypeVar
+
+from descentlab.engine import warmup
+from descentlab.experiments.history import History
+from descentlab.experiments.run import Run
+from descentlab.experiments.setup import Setup, resolve, resolve_with
+from descentlab.experiments.views.frames import frame
+from descentlab.jobs.job import MB, NOT_STARTED
+from descentlab.jobs.store import jobs, runs
+from descentlab.jobs.store.database import Damaged, pack, unpack
+from descentlab.jobs.store.runs import Origin
+from descentlab.jobs.worker.protocol import Context
+from descentlab.spec.train import TrainSpec
+from descentlab.wire import to_binary, to_json
+
+T = TypeVar("T")
+
+_MOST_JOBS = 128
+_MOST_BYTES = 256 * MB
+_IN_USE_SECONDS = 3
+_SPARE_CURSORS = 2
+_BYTES_A_PARAMETER = 32  # with its gradient, moments and kept copies
+
+
+class FrameFormat(NamedTuple):
+    """How a watcher wants frames."""
+
+    binary: bool = True
+    units: bool = False
+
+    def encode(self, frame: object) -> bytes:
+        return to_binary(frame) if self.binary else to_json(frame)
+
+
+class Place(NamedTuple):
+    """A run's state, by name: enough for any worker to rebuild it."""
+
+    job_id: str
+    revision: int
+    epoch: int
+
+
+class Order(NamedTuple):
+    """One slice of training."""
+
+    start: Place
+    until: int
+    seconds: float
+    views: tuple[FrameFormat, ...]
+    frame_due: bool
+    checkpoint_due: bool
+    halts: bool  # the run rests at `until`, so a frame and a checkpoint are due there
+
+
+@dataclass
+class Report:
+    """What a slice gave."""
+
+    history: History
+    status: str
+    training_seconds: float
+    frames: dict[FrameFormat, bytes] = field(default_factory=dict)
+    frame_seconds: float = 0.0
+    checkpoints: dict[int, bytes] = field(default_factory=dict)
+    documents: dict[str, bytes] = field(default_factory=dict)
+    notice: str | None = None
+
+
+class Viewed(NamedTuple, Generic[T]):
+    """What a function of a run gave."""
+
+    value: T
+    notice: str | None
+
+
+@dataclass(eq=False)
+class Cursor:
+    """A run at some epoch."""
+
+    run: Run
+    replayed: bool = False  # rather than loaded as it was stored
+
+
+@dataclass(eq=False)
+class CachedRun:
+    id: str
+    revision: int
+    setup: Setup
+    foreign: bool  # first computed by another engine or processor, or from other rows
+    cursors: list[Cursor] = field(default_factory=list)
+    damaged: set[int] = field(default_factory=set)
+    used: float = 0.0
+
+    @property
+    def size(self) -> int:
+        setup = self.setup
+        parameters = setup.spec.model.parameter_count(setup.inputs, setup.outputs)
+        data = sum(rows.x.nbytes for rows in setup.data.parts.values())
+        return data + len(self.cursors) * (data + parameters * _BYTES_A_PARAMETER)
+
+    def reach(
+        self, context: Context, epoch: int, seconds: float, *, between_epochs: bool = False
+    ) -> Cursor | None:
+        """The run at `epoch`, or None if replaying up to it needs more than `seconds`."""
+        usable = [
+            cursor
+            for cursor in self.cursors
+            if cursor.run.epoch < epoch
+            or (cursor.run.stands_at(epoch) and (cursor.run.between_epochs or not between_epochs))
+        ]
+        cursor = max(usable, key=_progress, default=None)
+        if cursor is None or cursor.run.epoch < epoch:
+            cursor = self._load(context, cursor.run.epoch if cursor else -1, epoch) or cursor
+        if cursor is None:
+            cursor = Cursor(Run(self.setup), replayed=True)
+            cursor.run.advance(0)
+        self.keep(cursor)
+        run = cursor.run
+        if run.epoch < epoch and run.status == "running":
+            cursor.replayed = True
+            run.seek(epoch, seconds)
+        return cursor if run.stands_at(epoch) or run.status != "running" else None
+
+    def keep(self, cursor: Cursor) -> None:
+        """Hold the furthest cursor, which is the one that trains, and the last few used."""
+        cursors = [*(other for other in self.cursors if other is not cursor), cursor]
+        furthest = max(cursors, key=_progress)
+        self.cursors = [c for c in cursors if c is furthest or c in cursors[-_SPARE_CURSORS:]]
+
+    def amend(self, spec: TrainSpec, revision: int) -> None:
+        new_changes = spec.changes[len(self.setup.spec.changes) :]
+        self.setup, self.revision = resolve_with(spec, self.setup.data), revision
+        self.cursors = [
+            cursor
+            for cursor in self.cursors
+            if cursor.run.between_epochs
+            and cursor.run.status != "diverged"
+            and all(cursor.run.epoch <= change.epoch for change in new_changes)
+        ]
+        for cursor in self.cursors:
+            cursor.run.amend(spec)
+
+    def _load(self, context: Context, after: int, until: int) -> Cursor | None:
+        with context.store() as db:
+            for epoch, blob in runs.checkpoints(db, self.id, after, until):
+                try:
+                    return Cursor(Run(self.setup, checkpoint=unpack(blob)))
+                except Damaged:
+                    self.damaged.add(epoch)
+        return None
+
+
+def _progress(cursor: Cursor) -> tuple[int, bool]:
+    return cursor.run.epoch, not cursor.run.between_epochs
+
+
+_held: OrderedDict[str, CachedRun] = OrderedDict()
+
+
+def hold(context: Context, job_id: str, revision: int) -> CachedRun:
+    held = _held.get(job_id)
+    if held is None:
+        _make_room()
+        held = _held[job_id] = _open(context, job_id, revision)
+    elif held.revision < revision:
+        held.amend(_spec(context, job_id), revision)
+    held.used = time.monotonic()
+    _held.move_to_end(job_id)
+    return held
+
+
+def release(job_id: str) -> None:
+    _held.pop(job_id, None)
+
+
+def _spec(context: Context, job_id: str) -> TrainSpec:
+    with context.store() as db:
+        return TrainSpec.model_validate_json(jobs.spec_json(db, job_id))
+
+
+def _open(context: Context, job_id: str, revision: int) -> CachedRun:
+    setup = resolve(_spec(context, job_id), context.library)
+    with context.store() as db:
+        stored = jobs.document(db, job_id, "origin")
+    if stored is None:
+        return CachedRun(job_id, revision, setup, foreign=False)
+    origin = Origin.unpack(stored)
+    # The stored weights belong with the stored scaling, whatever this version would fit.
+    trained_on = replace(setup, data=replace(setup.data, encoding=origin.encoding))
+    return CachedRun(job_id, revision, trained_on, foreign=not origin.matches(setup.data))
+
+
+def _make_room() -> None:
+    size = sum(held.size for held in _held.values())
+    for held in list(_held.values()):
+        full = size > _MOST_BYTES or len(_held) >= _MOST_JOBS
+        if not full or time.monotonic() - held.used < _IN_USE_SECONDS:
+            return
+        size -= held.size
+        release(held.id)
+
+
+def warm_up(_: Context, dtype: str = "float32") -> None:
+    warmup.warm_up(dtype)
+    warmup.fingerprint()
+
+
+def train(context: Context, order: Order) -> Report | None:
+    job_id, revision, start = order.start
+    held = hold(context, job_id, revision)
+    cursor: Cursor | None
+    if start == NOT_STARTED:
+        held.keep(cursor := Cursor(Run(held.setup)))
+    elif not (
+        cursor := held.reach(context, start, order.seconds, between_epochs=start == order.until)
+    ):
+        return None
+    run = cursor.run
+    began = time.perf_counter()
+    try:
+        history = run.advance(order.until, order.seconds)
+    except BaseException:
+        release(job_id)  # its state is in doubt
+        raise
+    report = Report(history, run.status, time.perf_counter() - began, notice=_damage_notice(held))
+    if held.foreign and len(history):
+        report.notice = "This run was continued by another version or on another processor."
+    if start == NOT_STARTED:
+        report.documents["origin"] = Origin.of(run.setup.data).pack()
+    rests = run.status != "running" or (order.halts and run.epoch == order.until)
+    if rests or len(history):
+        report.documents["summary"] = to_json(run.summary())
+        if rests or order.frame_due:
+            began = time.perf_counter()
+            report.frames = {form: form.encode(frame(run, form.units)) for form in order.views}
+            report.frame_seconds = time.perf_counter() - began
+        if (rests or order.checkpoint_due) and run.between_epochs:
+            # A diverged state goes one past the last sound epoch, from where a fork can go on.
+            epoch = run.epoch + (run.status == "diverged")
+            report.checkpoints[epoch] = pack(run.checkpoint())
+    return report
+
+
+def view(
+    context: Context, place: Place, seconds: float, function: Callable[[Run], T]
+) -> Viewed[T] | None:
+    """None while the run is still being replayed up to `place`."""
+    held = hold(context, place.job_id, place.revision)
+    cursor = held.reach(context, place.epoch, seconds)
+    if cursor is None:
+        return None
+    value = function(cursor.run)
+    if held.foreign and cursor.replayed and isinstance(value, dict):
+        value["recomputed"] = True
+    return Viewed(value, _damage_notice(held))
+
+
+def _damage_notice(held: CachedRun) -> str | None:
+    if not held.damaged:
+        return None
+    return (
+        f"The checkpoint of epoch {min(held.damaged)} is damaged on disk, "
+        "so that part of the run is recomputed from an earlier one."
+    )

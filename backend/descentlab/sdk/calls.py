@@ -1,0 +1,163 @@
+"""The functions that `import descentlab` offers."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from descentlab.data.library import FolderLibrary, Library, default_data_dir
+from descentlab.data.prepare import load as load_samples
+from descentlab.exports.saved import Saved, read_saved
+from descentlab.sdk.execution import Cores, LocalJob
+from descentlab.sdk.files import AnyPath, open_spec, read_file
+from descentlab.sdk.progress import bar_for
+from descentlab.sdk.results import TrainResult, carried_out, result_of
+from descentlab.sdk.settings import merged
+from descentlab.sdk.sources import AbsentRows, Source, source_of
+from descentlab.spec.refusal import Refusal
+from descentlab.wire import Json
+
+if TYPE_CHECKING:
+    from descentlab.sdk.results import NtkResult, SweepResult
+MakeModule = Callable[[int], Any]
+
+
+def train(
+    x: Any = None,
+    y: Any = None,
+    *,
+    network: MakeModule | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> TrainResult:
+    """Train one network.
+
+    `x` is an array, a data frame, a dict of columns or a table's path, and `y` the targets or the
+    name of their column. Without them, `data` names a built-in source. `settings` are a spec's:
+    `model={"hidden": [32]}`, `training={"epochs": 100}`, `data={"label_noise": 0.2}`, `seed=1`.
+    Each may also stand alone: `hidden=[32], epochs=100`. The task is inferred unless `task` is
+    given. `network` makes a `torch.nn.Module` from a width. A large network uses idle cores, up
+    to `workers`.
+    """
+    result: TrainResult = _run(
+        merged({"kind": "train"}, settings), x, y, network, progress, Cores(workers)
+    )
+    return result
+
+
+def sweep(
+    x: Any = None,
+    y: Any = None,
+    *,
+    network: MakeModule | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> "SweepResult":
+    """Fit a model for each combination of `axes`, such as `{"width": [2, 8, 32]}`, `trials` times.
+
+    The rest is as for `train`. Cells run on all cores, on `workers` of them, or on the Dask
+    cluster at `scheduler`; the numbers are the same.
+    """
+    spec = merged({"kind": "sweep"}, settings)
+    result: SweepResult = _run(spec, x, y, network, progress, Cores(workers, scheduler))
+    return result
+
+
+def ntk(
+    x: Any = None,
+    y: Any = None,
+    *,
+    network: MakeModule | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> "NtkResult":
+    """Train networks of several `widths` beside their linearisations. Otherwise as `sweep`."""
+    spec = merged({"kind": "ntk"}, settings)
+    result: NtkResult = _run(spec, x, y, network, progress, Cores(workers, scheduler))
+    return result
+
+
+def run(
+    spec: Mapping[str, Any] | AnyPath,
+    x: Any = None,
+    y: Any = None,
+    *,
+    network: MakeModule | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Any:
+    """Run a spec of any kind: a dict, a JSON file or a preset's name.
+
+    `settings` override the spec's, and `x` and `y` replace its rows.
+    """
+    base, folder = open_spec(spec)
+    return _run(merged(base, settings), x, y, network, progress, Cores(workers, scheduler), folder)
+
+
+def load(
+    path: AnyPath,
+    x: Any = None,
+    y: Any = None,
+    *,
+    network: MakeModule | None = None,
+) -> Any:
+    """A result that `save`, the command or the server wrote, as safetensors or JSON.
+
+    A run predicts by itself. What needs your rows, such as a sweep's `predict`, takes them as
+    `x` and `y` again; a custom network takes its `network`.
+    """
+    return reopened(read_saved(read_file(path)), x, y, network)
+
+
+def reopened(saved: Saved, x: Any = None, y: Any = None, network: MakeModule | None = None) -> Any:
+    if network and not saved.is_custom:
+        raise Refusal("This job had no custom network. Leave it out.", "network")
+    if x is None and saved.spec.data.source == "table":
+        library: Library = AbsentRows()
+    elif x is None:
+        library = FolderLibrary(default_data_dir())
+    else:
+        source = source_of(saved.settings, x, y)
+        library = source.library
+        saved.check_rows(load_samples(source.spec.data, source.spec.seed, library))
+    shape = tuple(saved.result.get("custom_network", {}).get("row_shape", ()))
+    # A table from a server has another id here.
+    spec = saved.spec if x is None else source.spec
+    source = Source(spec, library, shape, saved.result.get("reading", {}))
+    return result_of(replace(saved, spec=spec), _job(source, network))
+
+
+def _job(source: Source, network: MakeModule | None) -> LocalJob:
+    if network is None:
+        return LocalJob(source.spec, source.library, reading=source.reading)
+    from descentlab.sdk.settings import custom_network
+
+    return LocalJob(source.spec, source.library, custom_network(network, source), source.reading)
+
+
+def _run(
+    settings: Json,
+    x: Any,
+    y: Any,
+    network: MakeModule | None,
+    progress: bool,
+    cores: Cores,
+    folder: Path = Path(),
+) -> Any:
+    if network is not None:
+        from descentlab.sdk.settings import with_stand_in_model
+
+        settings = with_stand_in_model(settings)
+    job = _job(source_of(settings, x, y, folder), network)
+    result = carried_out(job, bar_for(job.title, progress), cores)
+    if result["status"] == "diverged":
+        warnings.warn(result["divergence"]["advice"], RuntimeWarning, stacklevel=3)
+    return result

@@ -1,0 +1,120 @@
+"""Reading and writing the caller's files."""
+
+import json
+import os
+import secrets
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from descentlab.experiments.kinds import Export
+from descentlab.spec.refusal import Refusal
+from descentlab.wire import Json
+
+AnyPath = str | os.PathLike[str]
+_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps")
+_OTHER_FORMATS = (".xlsx", ".tsv", ".parquet", ".npy", ".npz", ".pt", ".pth", ".pkl", ".onnx")
+
+
+def export_for(path: Path, kind: str) -> Export:
+    """What a file's name asks for. With any other ending it gets the whole result."""
+    suffix = path.suffix.lower()
+    if suffix in _PICTURES:
+        raise Refusal(
+            f"A figure is saved as .html, not {suffix}. For a picture, press its camera button, "
+            "or use Plotly's plot().write_image(path)."
+        )
+    if suffix in _OTHER_FORMATS:
+        raise Refusal(f"There is no {suffix} export. Use .safetensors, .json, .csv, .py or .html.")
+    table: Export = "history.csv" if kind == "train" else "cells.csv"
+    by_suffix: dict[str, Export] = {".json": "result.json", ".csv": table, ".py": "predict.py"}
+    return by_suffix.get(suffix, "result.safetensors")
+
+
+def read_file(path: AnyPath) -> bytes:
+    with _explained("read", path):
+        return Path(path).expanduser().read_bytes()
+
+
+def open_spec(spec: Mapping[str, Any] | AnyPath) -> tuple[Json, Path]:
+    """A dict, a JSON file or a preset's name; and the folder that its `data.path` starts from."""
+    if isinstance(spec, Mapping):
+        return dict(spec), Path()
+    if not isinstance(spec, str | os.PathLike):
+        raise Refusal("Give a dict, a JSON file's path or a preset's name.", "spec")
+    path = Path(spec).expanduser()
+    if path.suffix or path.parent != Path() or path.is_file():
+        return _read_settings(path), path.parent
+    from descentlab.content.presets import find_preset
+
+    return dict(find_preset(str(spec)).spec), Path()
+
+
+def _read_settings(path: Path) -> Json:
+    content = read_file(path)
+    try:
+        settings = json.loads(content, object_pairs_hook=_each_once)
+    except UnicodeDecodeError:
+        raise Refusal(f"{path} is not Unicode text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise Refusal(f"{path} is nested too deeply to be a spec.") from None
+    except ValueError as error:
+        raise Refusal(f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(settings, dict):
+        raise Refusal(f'{path} must hold a JSON object, such as {{"kind": "train"}}.')
+    is_result = "format" in settings and isinstance(settings.get("spec"), dict)
+    if is_result and "custom_network" in settings:
+        raise Refusal(f"{path} is the result of a custom network, which a spec cannot describe.")
+    return dict(settings["spec"] if is_result else settings)
+
+
+def _each_once(pairs: list[tuple[str, Any]]) -> Json:
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"{name!r} is given twice")
+    return dict(pairs)
+
+
+def check_writable(path: Path) -> None:
+    """So that a mistake in a path shows before a long job, not after it."""
+    if path.is_dir():
+        raise Refusal(f"{path} is a folder. Name a file in it.")
+    if not _is_device(path):
+        with _explained("write", path), _draft_beside(path) as draft:
+            draft.touch()
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """An earlier file stays as it is unless the new one is written in full."""
+    with _explained("write", path):
+        if _is_device(path):
+            path.write_bytes(content)
+            return
+        with _draft_beside(path) as draft:
+            draft.write_bytes(content)
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            draft.replace(path.resolve())
+
+
+def _is_device(path: Path) -> bool:
+    return path.exists() and not path.is_file()
+
+
+@contextmanager
+def _draft_beside(path: Path) -> Iterator[Path]:
+    draft = path.resolve().with_name(f".descentlab-{secrets.token_hex(6)}")
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _explained(action: str, path: AnyPath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Refusal(f"Cannot {action} {path}: {error.strerror}.") from error

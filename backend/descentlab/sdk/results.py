@@ -1,0 +1,368 @@
+"""The results that Python callers get."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+
+from descentlab.data.library import default_data_dir
+from descentlab.data.prepare import prepare
+from descentlab.data.samples import Array, listed
+from descentlab.experiments.fitted import FittedModel
+from descentlab.experiments.kinds import Export
+from descentlab.experiments.ntk.study import NtkStudy
+from descentlab.experiments.sweep.study import SweepStudy
+from descentlab.experiments.sweep.summary import curves
+from descentlab.exports.files import cell_rows, cells_with_curves, exported, history_rows
+from descentlab.exports.saved import Saved, dense_model, nested, objective_of
+from descentlab.sdk.execution import Cores, LocalJob, execute
+from descentlab.sdk.files import AnyPath, export_for, write_file
+from descentlab.sdk.new_rows import new_rows
+from descentlab.sdk.progress import Bar, Interrupted, bar_for, score_note
+from descentlab.sdk.settings import plain
+from descentlab.spec.ntk import NtkSpec
+from descentlab.spec.refusal import Refusal
+from descentlab.spec.sweep import SweepSpec
+from descentlab.spec.train import TrainSpec
+from descentlab.wire import Json
+
+if TYPE_CHECKING:
+    from descentlab.experiments.fitted import FittedModel
+MOST_RESCUED = 20
+
+
+class Result(ABC):
+    """Each field of the server's result is an attribute, and an item: `result["status"]`."""
+
+    def __init__(self, saved: Saved, job: LocalJob) -> None:
+        self._saved = saved
+        self._job = job
+
+    def __getitem__(self, name: str) -> Any:
+        return self._saved.result[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._saved.result
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._saved.result:
+            raise AttributeError(f"{type(self).__name__} has no {name!r}", name=name, obj=self)
+        return self[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._saved.result]
+
+    def __repr__(self) -> str:
+        lines = [*self._describe(), *self["data"]["notes"], *self._saved.result.get("notes", ())]
+        return "\n  ".join([f"{self._job.title}: {self['status']}", *lines])
+
+    @property
+    def spec(self) -> Json:
+        """The spec with every default filled in. `descentlab.run` takes it."""
+        return self._saved.settings
+
+    def to_dict(self) -> Json:
+        """A copy of the result in the shape that the server gives."""
+        return deepcopy(self._saved.result)
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each epoch of a run, or each cell of a study."""
+        import pandas
+
+        return pandas.DataFrame(self._rows())
+
+    def save(self, path: AnyPath, what: Export | None = None) -> Path:
+        """Write the whole result as safetensors, for `descentlab.load`; or else, by the ending:
+
+        `.json` the result with its spec and a run's model, which also loads back; `.csv` a run's
+        history or a study's cells; `.py` a stand-alone NumPy script; `.html` the figure.
+        `what` chooses another export, such as "spec.json" or "curves.csv".
+        """
+        path = Path(path).expanduser()
+        if what is None and path.suffix.lower() == ".html":
+            write_file(path, self.plot().to_html().encode())
+        else:
+            write_file(path, self.export(what or export_for(path, self["kind"])))
+        return path
+
+    def export(self, what: Export) -> bytes:
+        """The content of one of the files that the server exports."""
+        return exported(self._saved, what)
+
+    @abstractmethod
+    def plot(self) -> Any:
+        """A Plotly figure."""
+
+    @abstractmethod
+    def _describe(self) -> list[str]: ...
+
+    @abstractmethod
+    def _rows(self) -> list[Json]: ...
+
+    def _require_network(self) -> None:
+        if self._saved.is_custom and not self._job.custom:
+            raise Refusal(
+                "A saved result holds no code. Give the custom network again: "
+                "descentlab.load(path, network=...)."
+            )
+
+
+class TrainResult(Result):
+    """`metrics` are the kept model's scores, and `history` has each score's array by epoch."""
+
+    @property
+    def weights(self) -> Json:
+        """A copy, in the shape of `initial_weights`; for a custom network, of its state dict."""
+        named = {name: array.copy() for name, array in self._saved.weights.items()}
+        return named if self._saved.is_custom else nested(named)
+
+    @property
+    def module(self) -> Any:
+        """A custom network's trained `torch.nn.Module`. It takes inputs scaled as in training."""
+        if not self._saved.is_custom:
+            raise Refusal("This run had no custom network. Its parameters are in `weights`.")
+        network: Any = self._model.network
+        return network.module
+
+    def predict(self, rows: Any) -> Array:
+        """Labels, or numbers in the target's own units, for rows in the form of the training data.
+
+        A data frame, dict or file is matched by column name, and may have gaps and further columns.
+        """
+        return np.asarray(self._answer(rows)["predictions"])
+
+    def probabilities(self, rows: Any) -> Array:
+        """The output for each of `classes`: rows × classes."""
+        if self["classes"] is None:
+            raise Refusal("A regression has no classes. Use `predict`.")
+        return np.asarray(self._answer(rows)["probabilities"])
+
+    def plot(self, view: Literal["history", "fit"] = "history") -> Any:
+        """A Plotly figure of the scores by epoch, or of the model's fit to the data."""
+        from descentlab.sdk.plots import training
+
+        if view == "history":
+            return training.history_figure(self._saved.result)
+        if view != "fit":
+            raise Refusal("Choose 'history' or 'fit'.", "view")
+        spec = self._saved.spec
+        return training.fit_figure(self._model, prepare(spec.data, spec.seed, self._job.library))
+
+    def _answer(self, rows: Any) -> Json:
+        return self._model.predict(new_rows(rows, self._model.encoding, self._job.reading))
+
+    @cached_property
+    def _model(self) -> FittedModel:
+        self._require_network()
+        spec, encoding, custom = self._saved.spec, self._saved.encoding, self._job.custom
+        assert isinstance(spec, TrainSpec)
+        assert encoding
+        if not custom:
+            return dense_model(self._saved)
+        network: Any = custom.restore(spec, encoding, self._saved.weights)
+        return FittedModel(network, encoding, objective_of(spec, encoding))
+
+    def _describe(self) -> list[str]:
+        rows = ", ".join(f"{count:,} {part}" for part, count in self["sizes"].items() if count)
+        kept = f", keeping epoch {self['kept_epoch']:,}" * (self["kept_epoch"] != self["epoch"])
+        scores = (
+            score_note({name: value for name, value in self["metrics"].items() if part in name})
+            for part in self["sizes"]
+        )
+        return [
+            f"{self['task']}; rows: {rows}",
+            f"{self['parameters']:,} parameters, {self['epoch']:,} epochs{kept}",
+            ", ".join(filter(None, scores)),
+            *([self["divergence"]["advice"]] if self["divergence"] else []),
+        ]
+
+    def _rows(self) -> list[Json]:
+        return list(history_rows(self._saved))
+
+
+class StudyResult(Result):
+    def resume(
+        self, *, workers: int | None = None, scheduler: str | None = None, progress: bool = True
+    ) -> Self:
+        """The whole result of a study that was cut short. Only its missing cells are run."""
+        self._require_network()
+        bar, cores = bar_for(self._job.title, progress), Cores(workers, scheduler)
+        result: Self = carried_out(self._job, bar, cores, self._saved)
+        return result
+
+    def _rows(self) -> list[Json]:
+        return cell_rows(self._saved)
+
+    def _tally(self, count: int) -> str:
+        diverged = f", of which {self['diverged']:,} diverged" if self["diverged"] else ""
+        return f"{len(self['cells']):,} of {count:,} cells{diverged}"
+
+
+class SweepResult(StudyResult):
+    """`cells`, a summary for each curve in `summaries`, a `verdict`, and a search's `ranking`."""
+
+    def __init__(self, saved: Saved, job: LocalJob) -> None:
+        super().__init__(saved, job)
+        assert isinstance(saved.spec, SweepSpec)
+        self._spec = saved.spec
+        self._latest: tuple[int, TrainResult] | None = None
+
+    def model(
+        self,
+        at: Mapping[str, Any] | None = None,
+        *,
+        trial: int | None = None,
+        progress: bool = True,
+        **values: Any,
+    ) -> TrainResult:
+        """One cell as a training run: `model(width=64)`, `model({"training.l2": 1}, trial=2)`.
+
+        An axis that is left out has the winner's value in a search, and otherwise its last.
+        """
+        index = self._index(plain({**(at or {}), **values}), trial)
+        if self._latest is None or self._latest[0] != index:
+            self._require_network()
+            study = self._job.study
+            assert isinstance(study, SweepStudy)
+            job = replace(self._job, spec=study.train_spec(self._spec, index, self._job.library))
+            self._latest = index, carried_out(job, bar_for(job.title, progress), Cores(workers=1))
+        return self._latest[1]
+
+    def predict(self, rows: Any, at: Mapping[str, Any] | None = None, **choice: Any) -> Array:
+        """The predictions of the cell that `model` gives for the same choice."""
+        model = self.model(at, **choice)
+        if model["status"] == "diverged":
+            raise Refusal("That cell diverged. Choose another, such as predict(rows, trial=1).")
+        return model.predict(rows)
+
+    def plot(self, view: Literal["error", "heatmap"] = "error", *, along: str | None = None) -> Any:
+        """A Plotly figure of the error along an axis or `"epochs"`, or over an axis and epochs."""
+        from descentlab.sdk.plots import studies
+
+        if view == "heatmap":
+            return studies.heatmap_figure(self._curves("epochs"))
+        if view != "error":
+            raise Refusal("Choose 'error' or 'heatmap'.", "view")
+        return studies.error_figure(self._curves(along) if along else self._saved.result)
+
+    def _curves(self, along: str) -> Json:
+        return curves(self._spec.with_settings({"along": along}), cells_with_curves(self._saved))
+
+    def _index(self, wanted: Json, trial: int | None) -> int:
+        spec, ranking = self._spec, self._saved.result.get("ranking")
+        if ranking and not wanted and trial is None:
+            return int(ranking[0]["cell"])
+        if unknown := sorted(wanted.keys() - spec.axes.keys()):
+            raise Refusal(
+                f"The sweep has no axis {listed(unknown)}. It has {listed([*spec.axes])}."
+            )
+        at = (ranking[0]["at"] if ranking else spec.point(spec.point_count - 1)) | wanted
+        index = _place(trial or 0, range(spec.trials), "trial")
+        for path, values in spec.axes.items():
+            index = index * len(values) + _place(at[path], values, path)
+        return index
+
+    def _describe(self) -> list[str]:
+        lines = [self._tally(self._spec.cell_count)]
+        if not self._spec.search:
+            return [*lines, self["verdict"]["text"]]
+        for best in self["ranking"][:1]:
+            at = ", ".join(f"{path} = {value}" for path, value in best["at"].items())
+            errors = (
+                f"{part} error {error:.3g}"
+                for part in ("validation", "test")
+                if (error := best.get(f"{part}_error")) is not None
+            )
+            lines.append(f"Best on the validation rows: {at}; {', '.join(errors) or 'diverged'}")
+        return lines
+
+
+class NtkResult(StudyResult):
+    """`cells`, their `means` and `scores` by width, the log-log `slopes`, and the `theory`."""
+
+    def __init__(self, saved: Saved, job: LocalJob) -> None:
+        super().__init__(saved, job)
+        assert isinstance(saved.spec, NtkSpec)
+        self._spec = saved.spec
+        self._latest: tuple[tuple[int, str], Callable[[Array], Array]] | None = None
+
+    def predict(
+        self, rows: Any, predictor: str = "network", *, width: int | None = None, trial: int = 0
+    ) -> Array:
+        """From the trained `network`, or from `linearized`, `min_norm`, `uncorrected` or
+        `infinite`. By default at the largest width."""
+        from descentlab.experiments.fitted import predictions_of
+
+        self._require_network()
+        spec, study, library = self._spec, self._job.study, self._job.library
+        assert isinstance(study, NtkStudy)
+        width = max(spec.widths) if width is None else width
+        index = _place(trial, range(spec.trials), "trial") * len(spec.widths)
+        index += _place(width, spec.widths, "width")
+        encoding = study.setup(spec, library, width).data.encoding
+        inputs = encoding.inputs(encoding.numbers(new_rows(rows, encoding, self._job.reading)))
+        with self._job.like_a_worker():
+            if self._latest is None or self._latest[0] != (index, predictor):
+                self._latest = (index, predictor), study.predictor(spec, index, library, predictor)
+            outputs = self._latest[1](inputs)
+        return np.asarray(predictions_of(outputs, encoding))
+
+    def plot(self) -> Any:
+        """A Plotly figure of the gap and the drifts, and of each predictor's error, by width."""
+        from descentlab.sdk.plots.studies import comparison_figure
+
+        return comparison_figure(self._saved.result)
+
+    def _describe(self) -> list[str]:
+        slopes = [f"{name} {slope:.2f}" for name, slope in self["slopes"].items() if slope]
+        fitted = [f"Log-log slopes against width: {', '.join(slopes)}"] if slopes else []
+        return [self._tally(self._spec.cell_count), *fitted, self["theory"]["text"]]
+
+
+def _place(value: Any, values: list[Any] | range, name: str) -> int:
+    if value not in values:
+        raise Refusal(f"{value!r} was not tried. Choose from {listed(values)}.", name)
+    return values.index(value)
+
+
+def result_of(saved: Saved, job: LocalJob) -> Any:
+    if saved.spec.kind == "train":
+        return TrainResult(saved, job)
+
+    return (SweepResult if saved.spec.kind == "sweep" else NtkResult)(saved, job)
+
+
+def carried_out(
+    job: LocalJob,
+    bar: Bar,
+    cores: Cores,
+    earlier: Saved | None = None,
+    data_dir: Path | None = None,
+) -> Any:
+    """`earlier` is an unfinished study, whose cells are not run again."""
+    saved, interrupted = execute(job, bar, cores, earlier)
+    result = result_of(saved, job)
+    if interrupted:
+        raise Interrupted(
+            result, _rescued(result, (data_dir or default_data_dir()) / "interrupted")
+        )
+    return result
+
+
+def _rescued(result: Result, folder: Path) -> Path | None:
+    """A script that does not catch the interruption would otherwise take its work with it."""
+    moment = f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() // 1000 % 10**6:06}"
+    with suppress(OSError, Refusal):
+        folder.mkdir(parents=True, exist_ok=True)
+        path = result.save(folder / f"{moment}-{result['kind']}.safetensors")
+        for old in sorted(folder.glob("*-*-*-*.safetensors"))[:-MOST_RESCUED]:
+            old.unlink()
+        return path
+    return None
