@@ -17,7 +17,7 @@ import descentlab
 from descentlab.cli import build
 from descentlab.data.library import FolderLibrary, Library
 from descentlab.experiments.setup import Setup, resolve
-from descentlab.experiments.trainers.native import engine_trainer
+from descentlab.experiments.trainers.native import NATIVE
 from descentlab.jobs.machine import usable_cores
 from descentlab.spec.train import TrainSpec
 
@@ -45,7 +45,7 @@ NO_WORK = {"training": {"epochs": 0}}
 
 def bare(setup: Setup) -> None:
     """Train, and score each part of the data after each epoch, as every interface does."""
-    trainer, parts = engine_trainer(setup), list(setup.data.parts)
+    trainer, parts = NATIVE.trainer(setup), list(setup.data.parts)
     for epoch in range(setup.spec.training.epochs + 1):
         trainer.descend(epoch)
         for part in parts:

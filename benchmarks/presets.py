@@ -58,10 +58,9 @@ EFFECTS: dict[str, tuple[str, Callable[[Sequence[Json]], bool]]] = {
 
 
 def curves_of(name: str, seed: int) -> list[Json]:
-    study, library = SweepStudy(), MemoryLibrary()
-    spec = study.resolve(SweepSpec.parse({**PRESETS[name].spec, "seed": seed}), library)
-    cells = [study.run_cell(spec, index, library, lambda: None) for index in range(spec.cell_count)]
-    return list(study.summarise(spec, cells)["summaries"])
+    spec = SweepSpec.parse({**PRESETS[name].spec, "seed": seed})
+    study = SweepStudy(spec, MemoryLibrary()).resolved()
+    return list(study.summary(list(map(study.run_cell, range(spec.cell_count))))["summaries"])
 
 
 def count_effects(seeds: range) -> None:

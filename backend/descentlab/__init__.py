@@ -13,10 +13,14 @@ if TYPE_CHECKING:
     from descentlab.client import Client
     from descentlab.sdk.calls import load, ntk, run, sweep, train
     from descentlab.sdk.progress import Interrupted
+    from descentlab.sdk.results import NtkResult, SweepResult, TrainResult
     from descentlab.spec.refusal import Refusal
 
 __version__ = VERSION
-__all__ = ["Client", "Interrupted", "Refusal", "load", "ntk", "run", "sweep", "train"]
+__all__ = [
+    "Client", "Interrupted", "NtkResult", "Refusal", "SweepResult", "TrainResult",
+    "load", "ntk", "run", "sweep", "train",
+]  # fmt: skip
 
 # Every worker and command imports this package, so each name is loaded on first use.
 _MODULES = {"Client": "client", "Interrupted": "sdk.progress", "Refusal": "spec.refusal"}

@@ -15,11 +15,12 @@ from websockets.sync.client import ClientConnection, connect
 
 from descentlab.data.tables.text import tidy
 from descentlab.experiments.kinds import Export
+from descentlab.experiments.reports import Status
 from descentlab.exports.saved import read_saved
-from descentlab.jobs.job import Status
 from descentlab.sdk.calls import reopened
 from descentlab.sdk.files import AnyPath, open_spec, read_file
 from descentlab.sdk.progress import bar_for
+from descentlab.sdk.results import AnyResult
 from descentlab.sdk.settings import merged, plain
 from descentlab.sdk.sources import own_data, table_path
 from descentlab.server.settings import is_loopback
@@ -136,7 +137,7 @@ class RemoteJob:
     def export(self, what: Export) -> bytes:
         return self.client.request("GET", f"{self._path}/export/{what}").content
 
-    def result(self) -> Any:
+    def result(self) -> AnyResult:
         """The result so far, as `descentlab.load` gives it."""
         return reopened(read_saved(self.export("result.safetensors")))
 
@@ -159,11 +160,11 @@ class RemoteJob:
                     raise Refusal(close.reason) from None
                 lost_at = self._bide(lost_at, patience)
 
-    def wait(self, progress: bool = True, patience: float = _PATIENCE_SECONDS) -> Any:
+    def wait(self, progress: bool = True, patience: float = _PATIENCE_SECONDS) -> AnyResult:
         """The result, once the job has ended. Ctrl-C ends the wait, and leaves the job running."""
         job, lost_at = self.info(), None
         bar = bar_for(tidy(job["name"] or "") or job["kind"], progress)
-        done, unit = ("epoch", "epochs") if job["kind"] == "train" else ("cells_done", "cells")
+        done, unit = ("epoch", "epochs") if "epochs" in job else ("cells_done", "cells")
         try:
             while True:
                 bar.show(job["progress"], f"{job[done]:,}/{job[unit]:,} {unit}, {job['status']}")

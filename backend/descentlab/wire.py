@@ -6,11 +6,17 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 import orjson
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, GetPydanticSchema
+from pydantic import BaseModel, ConfigDict, GetPydanticSchema, with_config
+from typing_extensions import TypedDict
 
 Json = dict[str, Any]
 # For the `TypedDict` of an answer: the OpenAPI document takes the docstring under each key.
 ANSWER = ConfigDict(use_attribute_docstrings=True, extra="forbid")
+
+
+@with_config(ANSWER)
+class Answer(TypedDict):
+    pass
 
 
 def _sent_as(shape: Any) -> GetPydanticSchema:
@@ -31,6 +37,11 @@ def to_json(value: Any) -> bytes:
     """Arrays become nested lists, and a number that is not finite becomes null."""
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
     return orjson.dumps(value, default=_plain, option=options)
+
+
+def as_sent(value: Json) -> Json:
+    """As it arrives from a server: plain, with None for a number that is not finite."""
+    return dict(orjson.loads(to_json(value)))
 
 
 def _plain(value: Any) -> Any:

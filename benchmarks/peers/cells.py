@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.peers import with_jax, with_torch
 from benchmarks.peers.work import Work
-from descentlab.experiments.estimate import curve_epochs
+from descentlab.experiments.measures import curve_epochs
 
 
 class Outcome(NamedTuple):

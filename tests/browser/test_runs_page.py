@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import descentlab
-from descentlab.experiments.kinds import OFFERED
+from descentlab.experiments.kinds import KINDS
 from tests.support.server import Server, wait_until
 
 SHORT = {"training": {"epochs": 3}}
@@ -133,7 +133,7 @@ def test_the_menu_saves_each_file(page, server, spec):
         with page.expect_download() as download:
             choice.click()
         saved[download.value.suggested_filename.removeprefix("My-job-")] = download.value.path()
-    assert saved.keys() == set(OFFERED[spec["kind"]])
+    assert saved.keys() == set(KINDS[spec["kind"]].exports)
     loaded = descentlab.load(saved["result.safetensors"])
     assert loaded.data == server.get(f"jobs/{job_id}/result")["data"]
     assert loaded.spec == json.loads(saved["spec.json"].read_bytes())

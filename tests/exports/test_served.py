@@ -10,7 +10,7 @@ import pytest
 
 import descentlab
 from descentlab import Refusal
-from descentlab.experiments.kinds import OFFERED
+from descentlab.experiments.kinds import KINDS
 from tests.support.server import wait_until
 
 CARS = files("descentlab.data") / "builtin" / "auto-mpg.csv"
@@ -39,7 +39,7 @@ def timeless(content):
 def test_a_server_exports_what_python_does(lab, spec):
     job, local = lab.submit(spec), descentlab.run(spec)
     remote = job.wait()
-    for name in OFFERED[spec["kind"]]:
+    for name in KINDS[spec["kind"]].exports:
         if name == "result.json":
             assert timeless(job.export(name)) == timeless(local.export(name))
         elif name != "result.safetensors":

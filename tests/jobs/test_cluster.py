@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from descentlab.data.library import MemoryLibrary
+from descentlab.experiments.study import run_cells
 from descentlab.experiments.sweep.study import SweepStudy
 from descentlab.jobs import cluster as runner
-from descentlab.jobs.executors import CellWork
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.sweep import SweepSpec
 from tests.support.cluster import Cluster, closed_port
@@ -48,10 +48,14 @@ def upload(server):
 
 def run_directly(address, spec=None, finished=None):
     spec = spec or SweepSpec()
-    work = CellWork("job", "", spec.model_dump_json().encode(), range(spec.cell_count))
-    running = runner.ClusterCells(address, MemoryLibrary()).run(work, finished)
+
+    async def run():
+        spec_json = spec.model_dump_json().encode()
+        async with runner.connected(address, spec_json, MemoryLibrary()) as executor:
+            await run_cells(dict.fromkeys(range(spec.cell_count), 1), executor, finished)
+
     with ThreadPoolExecutor(1) as thread:  # Playwright may have left its event loop on this one
-        thread.submit(asyncio.run, running).result()
+        thread.submit(asyncio.run, run()).result()
 
 
 @pytest.mark.parametrize(
@@ -77,11 +81,11 @@ def test_the_estimate_counts_the_clusters_cores(cluster, remote):
 
 
 def test_killed_workers_lose_no_cell_even_if_none_is_left_that_has_the_rows(cluster):
-    study, library = SweepStudy(), MemoryLibrary()
-    spec = study.resolve(SweepSpec.parse(slow_sweep(epochs=1000, trials=5)), library)
+    spec = SweepSpec.parse(slow_sweep(epochs=1000, trials=5))
+    study = SweepStudy(spec, MemoryLibrary()).resolved()
     cells = []
 
-    async def kill_after_the_first(cell):
+    async def kill_after_the_first(cell, _share):
         cells.append(cell)
         if len(cells) == 1:  # most cells have not been submitted yet
             for worker in cluster.workers:
@@ -89,8 +93,8 @@ def test_killed_workers_lose_no_cell_even_if_none_is_left_that_has_the_rows(clus
                 worker.wait()
             await asyncio.to_thread(cluster.staff, 2)
 
-    run_directly(cluster.address, spec, kill_after_the_first)
-    local = [study.run_cell(spec, index, library, lambda: None) for index in range(spec.cell_count)]
+    run_directly(cluster.address, study.spec, kill_after_the_first)
+    local = [study.run_cell(index) for index in range(spec.cell_count)]
     cells.sort(key=lambda cell: cell.index)
     assert [cell.record for cell in cells] == [cell.record for cell in local]
 
@@ -118,14 +122,14 @@ def test_a_scheduler_with_no_workers_then_a_lost_one_say_so(tmp_path, monkeypatc
             with pytest.raises(Refusal, match="has no workers"):
                 run_directly(empty.address)
 
-        wait_for_cores = runner.ClusterCells._wait_for_cores
+        count_cores = runner.ClusterExecutor.count_cores
 
-        def lose_the_scheduler(self, client):
+        def lose_the_scheduler(self):
             empty.client.close()
             empty.scheduler.kill()
-            return wait_for_cores(self, client)
+            return count_cores(self)
 
-        monkeypatch.setattr(runner.ClusterCells, "_wait_for_cores", lose_the_scheduler)
+        monkeypatch.setattr(runner.ClusterExecutor, "count_cores", lose_the_scheduler)
         with pytest.raises(Refusal, match="was lost"):
             run_directly(empty.address)
     finally:

@@ -1,10 +1,16 @@
 import re
+from typing import get_args
 
 import numpy as np
 import pytest
 
 import descentlab
 from descentlab import Refusal
+from descentlab.data.library import MemoryLibrary
+from descentlab.experiments.run import Run
+from descentlab.experiments.setup import resolve
+from descentlab.spec.train import TrainSpec
+from descentlab.spec.training import Optimizer
 
 torch = pytest.importorskip("torch")
 nn = torch.nn
@@ -255,3 +261,23 @@ def test_what_cannot_work_is_refused_with_its_cause(settings, field, words):
         descentlab.sweep(**sound | settings, **HERE)
 
     assert refused.value.field == field
+
+
+@pytest.mark.parametrize("optimizer", get_args(Optimizer))
+def test_a_module_goes_on_from_a_checkpoint_with_the_same_bits(optimizer):
+    from descentlab.experiments.trainers.pytorch import TorchBackend
+
+    def make(width):
+        layers = nn.Linear(2, width), nn.BatchNorm1d(width), nn.Dropout(0.2), nn.Linear(width, 1)
+        return nn.Sequential(*layers)
+
+    training = {"optimizer": optimizer, "epochs": 8, "patience": 8}
+    changes = [{"epoch": 4, "set": {"training.optimizer": "momentum"}}]
+    spec = TrainSpec.parse({"model": {"hidden": [5]}, "training": training, "changes": changes})
+    setup, backend = resolve(spec, MemoryLibrary()), TorchBackend(make, (2,))
+    for epoch in (0, 2, 4, 6):
+        whole = Run(setup, trainer=backend.trainer(setup))
+        whole.advance(epoch)
+        resumed = Run(setup, whole.checkpoint(), backend.trainer(setup))
+        np.testing.assert_equal(resumed.advance().columns, whole.advance().columns)
+        np.testing.assert_equal(resumed.kept.network.named(), whole.kept.network.named())

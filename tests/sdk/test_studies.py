@@ -11,8 +11,8 @@ import pytest
 
 import descentlab
 from descentlab import Refusal
-from descentlab.sdk import results as outcome
-from descentlab.sdk.execution import LocalJob
+from descentlab.experiments.study import Study
+from descentlab.sdk import results
 from tests.support.server import wait_until
 
 X = np.random.default_rng(1).normal(size=(80, 2))
@@ -30,18 +30,18 @@ def interrupt_after(monkeypatch):
     """Press Ctrl-C once that many cells have finished. Gives the list of cells that did."""
 
     def arrange(count):
-        finished, run_cell = [], LocalJob.run_cell
+        finished, run_cell = [], Study.run_cell
 
         def watched(job, index, heartbeat):
             if len(finished) == count:
-                monkeypatch.setattr(LocalJob, "run_cell", run_cell)
+                monkeypatch.setattr(Study, "run_cell", run_cell)
                 _thread.interrupt_main()
                 wait_until(heartbeat)
             cell = run_cell(job, index, heartbeat)
             finished.append(index)
             return cell
 
-        monkeypatch.setattr(LocalJob, "run_cell", watched)
+        monkeypatch.setattr(Study, "run_cell", watched)
         return finished
 
     return arrange
@@ -49,14 +49,14 @@ def interrupt_after(monkeypatch):
 
 def test_cells_run_side_by_side_and_give_the_same_numbers(monkeypatch):
     alone = descentlab.sweep(X, Y, workers=1, **SMALL)
-    together, run_cell = threading.Barrier(3, timeout=60), LocalJob.run_cell
+    together, run_cell = threading.Barrier(3, timeout=60), Study.run_cell
 
     def once_three_are_running(*arguments):
         together.wait()
         return run_cell(*arguments)
 
-    monkeypatch.setattr(LocalJob, "run_cell", once_three_are_running)
-    monkeypatch.setattr("descentlab.jobs.machine.usable_cores", lambda: 3)
+    monkeypatch.setattr(Study, "run_cell", once_three_are_running)
+    monkeypatch.setattr("descentlab.sdk.execution.usable_cores", lambda: 3)
     assert descentlab.sweep(X, Y, **SMALL).to_dict() == alone.to_dict()
 
 
@@ -64,7 +64,7 @@ def test_a_script_without_a_guard_runs_once_on_worker_processes(tmp_path):
     (tmp_path / "script.py").write_text(
         "import descentlab, descentlab.sdk.execution as cells\n"
         "print('started')\n"
-        "cells.ThreadCells, cells._LOCKED_SECONDS = None, 1e6\n"
+        "cells._on_threads, cells._LOCKED_SECONDS = None, 1e6\n"
         f"descentlab.sweep({X.tolist()}, {Y.tolist()}, workers=2, **{SMALL}).save('result.json')\n"
     )
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
@@ -96,7 +96,7 @@ def test_ctrl_c_keeps_each_finished_cell_and_resuming_runs_only_the_rest(interru
 
 
 def test_only_the_newest_interrupted_results_are_kept(interrupt_after, monkeypatch, tmp_path):
-    monkeypatch.setattr(outcome, "MOST_RESCUED", 2)
+    monkeypatch.setattr(results, "MOST_RESCUED", 2)
     paths = []
     for _ in range(3):
         interrupt_after(0)

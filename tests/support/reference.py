@@ -3,7 +3,7 @@
 import numpy as np
 
 from descentlab.data.library import MemoryLibrary
-from descentlab.experiments.kinds import study_for
+from descentlab.experiments.kinds import study_class
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import resolve
 from descentlab.spec.job import parse_job
@@ -66,5 +66,5 @@ def assert_cells_are_true(client, job_id):
     served = client.get(f"jobs/{job_id}/result")["cells"]
     assert len(served) == spec.cell_count
     for index, record in enumerate(served):
-        cell = study_for(spec).run_cell(spec, index, MemoryLibrary(), lambda: None)
+        cell = study_class(spec.kind)(spec, MemoryLibrary()).run_cell(index)
         assert record["metrics"] == cell.record["metrics"]

@@ -164,7 +164,7 @@ class Server(Client):
         return self._members[-1]
 
     def workers(self, role=None):
-        """Its worker processes: all, or the "live", "large", "cells" or "errands" ones."""
+        """Its worker processes: all, or the "live", "large", "cells" or "tasks" ones."""
         found = []
         for child in psutil.Process(self.process.pid).children():
             with suppress(psutil.Error):

@@ -53,12 +53,12 @@ def run(
 ) -> None:
     """Run a training job, a sweep or a kernel comparison, with no server."""
     _collect_garbage_rarely()
-    from descentlab.experiments.kinds import check_offered
+    from descentlab.experiments.kinds import KINDS, check_offered
     from descentlab.exports.saved import read_saved
     from descentlab.sdk.execution import Cores, LocalJob
     from descentlab.sdk.files import check_writable, export_for, open_spec, read_file
     from descentlab.sdk.progress import Interrupted, bar_for
-    from descentlab.sdk.results import carried_out
+    from descentlab.sdk.results import result_class
     from descentlab.sdk.settings import merged
     from descentlab.sdk.sources import source_of, table_path
 
@@ -77,13 +77,14 @@ def run(
     cores = Cores(workers or common.workers, scheduler or common.scheduler)
     earlier = read_saved(read_file(resume)) if resume else None
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a batch system ends a job
+    bar = bar_for(job.title, not quiet, delay=0)
     try:
-        result = carried_out(job, bar_for(job.title, not quiet, delay=0), cores, earlier, data_dir)
+        result = result_class(job.spec).carried_out(job, bar, cores, earlier, data_dir)
     except Interrupted as stop:
         # Under another name, so that an earlier, whole result is not lost.
         partial = [path.with_stem(f"{path.stem}.partial") for path in out or ()]
         _hand_over(stop.result, partial, quiet)
-        if stop.path and job.spec.kind != "train":
+        if stop.path and KINDS[job.spec.kind].study:
             print(f"To go on, add --resume {shlex.quote(str(stop.path))}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
     _hand_over(result, out or [], quiet)

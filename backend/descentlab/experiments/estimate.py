@@ -4,14 +4,10 @@ The constants are seconds on one core of an AMD EPYC with AVX-512, fitted to the
 assorted cells. `python -m benchmarks.sweep_estimate` compares them with the machine at hand.
 """
 
-from dataclasses import dataclass
-from functools import lru_cache
 from math import ceil
 
-import numpy as np
-
-from descentlab.spec.sweep import SweepSpec
-from descentlab.spec.train import TrainSpec
+from descentlab.experiments.measures import curve_epochs
+from descentlab.experiments.setup import Setup
 
 CELL = 2.5e-3  # setting it up, sending it to the server and storing it
 DRAW = 2.3e-9
@@ -26,35 +22,24 @@ KERNEL_MULTIPLY_ADD, KERNEL_PASSES = 6e-11, 50
 SVD_ENTRY, SVD_OPERATION = 3e-8, 1.6e-10
 EIGEN_ENTRY, EIGEN_OPERATION = 9e-8, 5e-11
 LANES = 16  # a layer of several units costs as much as the whole vectors that hold it
-CURVE_POINTS = 100
 
 
-@dataclass(frozen=True)
-class Workload:
-    """The size of one point's cells."""
-
-    spec: TrainSpec
-    task: str
-    inputs: int
-    outputs: int
-    sizes: dict[str, int]
-
-
-def cell_seconds(spec: SweepSpec, work: Workload) -> float:
-    training = work.spec.training
-    sizes = [work.inputs, *(layer.units for layer in work.spec.model.layers), work.outputs]
+def cell_seconds(setup: Setup, *, kernel: bool, exact: bool = False) -> float:
+    """With `kernel`, beside its kernel predictors; with `exact`, solved and not trained."""
+    training = setup.spec.training
+    sizes = [setup.inputs, *(layer.units for layer in setup.spec.model.layers), setup.outputs]
     padded = [LANES * ceil(units / LANES) if units > 1 else 1 for units in sizes[1:]]
     weights = sum(inputs * units for inputs, units in zip(sizes, padded, strict=False))
     precision = 2 if training.dtype == "float64" else 1
     row = ROW + precision * (weights * MULTIPLY_ADD + sum(padded) * ACTIVATION)
-    train, rows = work.sizes["train"], sum(work.sizes.values())
+    train, rows = len(setup.data.train), sum(setup.data.sizes.values())
     seconds = CELL + DRAW * weights + 2 * rows * row
-    if spec.kernel_predictors:
-        size = train * work.outputs
+    if kernel:
+        size = train * setup.outputs
         against_all = size * sum(sizes) * KERNEL_MULTIPLY_ADD + KERNEL_PASSES * row
-        seconds += rows * work.outputs * against_all
+        seconds += rows * setup.outputs * against_all
         seconds += size**2 * (EIGEN_ENTRY + size * EIGEN_OPERATION)
-    if spec.method == "random_features":
+    if exact:
         few, many = sorted((train, sizes[-2]))
         return seconds + few * many * SVD_ENTRY + few**2 * (many + few) * SVD_OPERATION
 
@@ -64,15 +49,3 @@ def cell_seconds(spec: SweepSpec, work: Workload) -> float:
     return (
         seconds + training.epochs * (3 * train * row + steps * step) + scored * (SCORE + rows * row)
     )
-
-
-def curve_epochs(epochs: int) -> list[int]:
-    """Epoch 0, then log-spaced epochs up to the last. A short run keeps them all."""
-    return list(_spaced(epochs))
-
-
-@lru_cache(maxsize=64)
-def _spaced(epochs: int) -> tuple[int, ...]:
-    if epochs <= CURVE_POINTS:
-        return tuple(range(epochs + 1))
-    return (0, *np.unique(np.geomspace(1, epochs, CURVE_POINTS).round().astype(int)).tolist())

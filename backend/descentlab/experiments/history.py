@@ -19,13 +19,22 @@ class History:
 
     @classmethod
     def join(cls, pieces: Sequence["History"]) -> Self:
+        """A run that a later version went on with lacks the newer scores in its early epochs."""
         if not pieces:
             return cls(np.empty(0, np.int64), {})
         columns = {
-            name: np.concatenate([piece.columns[name] for piece in pieces])
-            for name in pieces[0].columns
+            name: np.concatenate([piece._column(name) for piece in pieces])
+            for name in pieces[-1].columns
         }
         return cls(np.concatenate([piece.epochs for piece in pieces]), columns)
+
+    def _column(self, name: str) -> Array:
+        return self.columns[name] if name in self.columns else np.full(len(self), np.nan)
+
+    def between(self, first: int, last: int | None = None) -> Self:
+        start = self.epochs.searchsorted(first)
+        stop = None if last is None else self.epochs.searchsorted(last, "right")
+        return self.from_arrays({name: a[start:stop] for name, a in self.to_arrays().items()})
 
     def to_arrays(self) -> dict[str, Array]:
         return {"epochs": self.epochs, **self.columns}

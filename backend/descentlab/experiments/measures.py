@@ -1,29 +1,69 @@
-"""The scores of a model on a part of the data."""
+"""A model's scores on a part of the data, by name. To add one, write a function under `@measure`.
 
-from collections.abc import Mapping
-from typing import Any
+It then reaches histories, checkpoints, sweeps, kernel predictors and exports, as `test_NAME` and so
+on. The cost is each trainer's own.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from descentlab.data.samples import Array
 from descentlab.experiments.fitted import chosen_classes
 from descentlab.experiments.setup import Setup, linear_targets
+from descentlab.spec.data import Task
+from descentlab.wire import Real
 
-Scores = dict[str, float]
+Scores = dict[str, Real]
+# Of the last layer's z, and of `Rows.y`.
+Formula = Callable[[Setup, Array, Array], float]
+CURVE_POINTS = 100
 
 
-def scores(setup: Setup, fits: Mapping[str, Array]) -> Scores:
-    """`train_mse`, `test_accuracy` and so on, from one predictor's outputs on each part."""
-    found = {}
-    for part, outputs in fits.items():
-        y = setup.data.parts[part].y
-        found[f"{part}_mse"] = mean_square(outputs - linear_targets(setup, y))
-        if setup.data.encoding.classes is not None:
-            sound = np.isfinite(outputs).all()
-            found[f"{part}_accuracy"] = (
-                float((chosen_classes(outputs) == y).mean()) if sound else np.nan
-            )
-    return found
+class Measure(NamedTuple):
+    formula: Formula
+    task: Task
+
+
+MEASURES: dict[str, Measure] = {}
+
+
+def measure(task: Task) -> Callable[[Formula], Formula]:
+    def register(formula: Formula) -> Formula:
+        MEASURES[formula.__name__] = Measure(formula, task)
+        return formula
+
+    return register
+
+
+@measure("regression")
+def mse(setup: Setup, logits: Array, y: Array) -> float:
+    return mean_square(logits - linear_targets(setup, y))
+
+
+@measure("classification")
+def accuracy(_: Setup, logits: Array, y: Array) -> float:
+    return float((chosen_classes(logits) == y).mean()) if np.isfinite(logits).all() else np.nan
+
+
+def measures_of(setup: Setup) -> list[str]:
+    return [name for name, found in MEASURES.items() if found.task == setup.data.encoding.task]
+
+
+def measured(names: Iterable[str], setup: Setup, part: str, logits: Array) -> Scores:
+    y = setup.data.parts[part].y
+    return {name: MEASURES[name].formula(setup, logits, y) for name in names}
+
+
+def linear_scores(setup: Setup, outputs: Mapping[str, Array]) -> Scores:
+    """From a least-squares fit's outputs on each part. It has an `mse` on classes too."""
+    return {
+        f"{part}_{name}": score
+        for part, logits in outputs.items()
+        for name, score in measured(["mse", *measures_of(setup)], setup, part, logits).items()
+    }
 
 
 def mean_square(values: Array) -> float:
@@ -33,5 +73,13 @@ def mean_square(values: Array) -> float:
 
 def error_of(metrics: Mapping[str, Any], part: str) -> Any:
     """The share of rows misclassified, or a regression's MSE: for one epoch or for a history."""
-    accuracy = metrics.get(f"{part}_accuracy")
-    return metrics.get(f"{part}_mse") if accuracy is None else 1 - accuracy
+    right = metrics.get(f"{part}_accuracy")
+    return metrics.get(f"{part}_mse") if right is None else 1 - right
+
+
+@lru_cache(maxsize=64)
+def curve_epochs(epochs: int) -> tuple[int, ...]:
+    """Where a sweep's cell is scored: epoch 0, then log-spaced ones. A short run keeps them all."""
+    if epochs <= CURVE_POINTS:
+        return tuple(range(epochs + 1))
+    return (0, *np.unique(np.geomspace(1, epochs, CURVE_POINTS).round().astype(int)).tolist())

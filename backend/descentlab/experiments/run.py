@@ -4,23 +4,57 @@ import math
 import time
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from descentlab.data.samples import Array
-from descentlab.engine.descent import Descent
+from descentlab.data.samples import Array, Label
 from descentlab.experiments.fitted import FittedModel
 from descentlab.experiments.history import History
+from descentlab.experiments.measures import Scores, measured, measures_of
+from descentlab.experiments.reports import DataFacts, Stamp, data_facts
 from descentlab.experiments.setup import Setup, check_decay, resolve_with
-from descentlab.experiments.trainers.native import MakeTrainer, engine_trainer
+from descentlab.experiments.trainers import Trainer
+from descentlab.experiments.trainers.native import NATIVE
+from descentlab.spec.data import Task
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
-from descentlab.spec.training import Training
+from descentlab.tangent.empirical import largest_eigenvalue
+from descentlab.wire import Answer, Vector
 
 NEVER = -1
 # Adam's steps are bounded, so a hopeless rate can leave the cost huge but finite for ever.
 BLOW_UP = 1e6
+
+
+class Divergence(Answer):
+    epoch: int
+    advice: str
+
+
+class RunSummary(Answer):
+    epoch: int
+    kept_epoch: int
+    """That of the kept model: under early stopping the best, and otherwise the latest."""
+    stopped_early: bool
+    metrics: Scores
+    """The kept model's scores, such as `test_accuracy`."""
+    sizes: dict[str, int]
+    seconds: dict[str, float]
+    parameters: int
+    learning_rate: float
+    task: Task
+    classes: list[Label] | None
+    data: DataFacts
+    divergence: Divergence | None
+
+
+class RunReport(Stamp, RunSummary):
+    """A training run's result."""
+
+    history: dict[str, Vector]
+    """Each score by epoch, from 0."""
 
 
 class Scored(NamedTuple):
@@ -33,21 +67,25 @@ class Run:
         self,
         setup: Setup,
         checkpoint: Mapping[str, Array] | None = None,
-        make_trainer: MakeTrainer = engine_trainer,
+        trainer: Trainer | None = None,
+        rate_unit: float | None = None,
     ) -> None:
+        """`rate_unit` is n/λmax of the starting kernel, for a caller that knows it already."""
         self.setup = setup
-        self.trainer = make_trainer(setup)
+        self.trainer = trainer or NATIVE.trainer(setup)
         self._parts = list(setup.data.parts)
-        score = "mse" if setup.data.encoding.classes is None else "accuracy"
-        self.columns = [f"{part}_{name}" for part in self._parts for name in ("cost", score)]
+        self._names = ["cost", *measures_of(setup)]
+        self._in_order = itemgetter(*self._names)
+        self.columns = [f"{part}_{name}" for part in self._parts for name in self._names]
         self._latest = self._best = Scored(NEVER, [math.nan] * len(self.columns))
         self._best_network: Any = None
         self._first_cost = math.nan
         self._diverged_at = NEVER
-        if checkpoint is None:
-            self._rate_unit = self._measure_rate_unit()
-        else:
+        self._rate_unit = 1.0
+        if checkpoint is not None:
             self._restore(checkpoint)
+        elif setup.spec.training.relative_rate:
+            self._rate_unit = rate_unit or self._measure_rate_unit()
         self._adopt_spec()
 
     @property
@@ -173,7 +211,11 @@ class Run:
         trainer = self.trainer
         scores: list[float] = []
         for part in self._parts:
-            scores += trainer.score(part).values()
+            found = trainer.score(part)
+            if len(found) < len(self._names):
+                logits = trainer.network.logits(self.setup.data.parts[part].x)
+                found |= measured(self._names - found.keys(), self.setup, part, logits)
+            scores += self._in_order(found)
         if trainer.epoch == 0:
             self._first_cost = scores[0]
         if not (scores[0] < BLOW_UP * max(self._first_cost, 1) and trainer.settle()):
@@ -188,10 +230,6 @@ class Run:
         return True
 
     def _measure_rate_unit(self) -> float:
-        if not self.spec.training.relative_rate:
-            return 1.0
-        from descentlab.tangent.empirical import largest_eigenvalue  # SciPy is slow to load
-
         x = self.setup.data.train.x
         sharpest = largest_eigenvalue(self.trainer.network, x)
         if not 0 < sharpest < math.inf:
@@ -216,46 +254,47 @@ class Run:
             self._training = change.applied_to(self._training)
             self._applied += 1
             if change.weights and change.epoch == self.trainer.epoch and self.between_epochs:
-                self._engine.edit(change.weights)
+                self.trainer.edit(change.weights)
         training = self._training
         if training.relative_rate:
             check_decay(self.learning_rate, training.l2, len(self.setup.data.train))
             training = training.model_copy(update={"learning_rate": self.learning_rate})
         self.trainer.configure(training)
 
-    @property
-    def _engine(self) -> Descent:
-        if not isinstance(self.trainer, Descent):
-            raise Refusal("A custom network has no checkpoints, and its weights cannot be edited.")
-        return self.trainer
-
     def checkpoint(self) -> dict[str, Array]:
         """All that is needed to go on from here. Only when `between_epochs`."""
         marks = [self._first_cost, self._diverged_at, self._rate_unit, self.trainer.seconds]
         best = {"best_parameters": self._best_network.packed()} if self._best_network else {}
+        scored = np.array([[row.epoch, *row.scores] for row in (self._latest, self._best)])
         return {
-            **self._engine.save(),
+            **self.trainer.save(),
             **best,
+            **_by_name(self.columns, scored),
             "marks": np.array(marks, np.float64),
-            "scored": np.array([[row.epoch, *row.scores] for row in (self._latest, self._best)]),
         }
 
     def _restore(self, checkpoint: Mapping[str, Array]) -> None:
-        self._engine.load(checkpoint)
+        self.trainer.load(checkpoint)
         marks = checkpoint["marks"].tolist()
         self._first_cost, diverged_at, self._rate_unit, self.trainer.seconds = marks
         self._diverged_at = int(diverged_at)
-        self._latest, self._best = (
-            Scored(int(epoch), scores) for epoch, *scores in checkpoint["scored"].tolist()
+        named = checkpoint
+        if "scored" in checkpoint:  # as 0.1.0 stored them, with two scores a part and no names
+            second = "mse" if self.setup.data.encoding.classes is None else "accuracy"
+            columns = [f"{part}_{name}" for part in self._parts for name in ("cost", second)]
+            named = _by_name(columns, checkpoint["scored"])
+        unknown = np.full(2, np.nan)
+        table = np.array(
+            [named.get(f"scored.{name}", unknown) for name in ("epoch", *self.columns)]
         )
+        self._latest, self._best = (Scored(int(at), scores) for at, *scores in table.T.tolist())
         if "best_parameters" in checkpoint:
-            self._best_network = self._engine.network.copy()
+            self._best_network = self.trainer.network.copy()
             self._best_network.set_packed(checkpoint["best_parameters"])
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> RunSummary:
         """The result so far, less its history."""
         data, kept = self.setup.data, self._best if self._best_network else self._latest
-        diverged = self._diverged_at != NEVER
         return {
             "epoch": self.epoch,
             "kept_epoch": max(kept.epoch, 0),
@@ -267,28 +306,25 @@ class Run:
             "learning_rate": self.learning_rate,
             "task": data.encoding.task,
             "classes": data.encoding.classes,
-            "data": {
-                "source": self.spec.data.source,
-                "hash": data.samples.digest,
-                "notes": list(data.samples.notes),
-            },
-            "divergence": (
-                divergence_report(self.spec, self._diverged_at, self._training)
-                if diverged
-                else None
-            ),
+            "data": data_facts(self.spec, data.samples),
+            "divergence": self._divergence() if self.status == "diverged" else None,
         }
 
-
-def divergence_report(spec: TrainSpec, epoch: int, training: Training) -> dict[str, Any]:
-    """`training` holds the settings that were in force."""
-    if epoch == 0:
-        advice = "The cost overflows before any step. Use smaller starting weights or fewer layers."
-    else:
+    def _divergence(self) -> Divergence:
+        epoch = self._diverged_at
         advice = (
             f"The cost blew up at epoch {epoch:,}, and the last finite weights are kept. "
-            f"Try a learning rate of {training.learning_rate / 10:.3g} or lower."
+            f"Try a learning rate of {self._training.learning_rate / 10:.3g} or lower."
+            if epoch
+            else "The cost overflows before any step. Use smaller starting weights or fewer layers."
         )
-    if not spec.data.standardize:
-        advice += " Standardising the data may also help."
-    return {"epoch": epoch, "advice": advice}
+        if not self.spec.data.standardize:
+            advice += " Standardising the data may also help."
+        return {"epoch": epoch, "advice": advice}
+
+
+def _by_name(columns: Sequence[str], scored: Array) -> dict[str, Array]:
+    """The latest and the best epoch, and each of their scores, as a checkpoint keeps them."""
+    return {
+        f"scored.{name}": pair for name, pair in zip(["epoch", *columns], scored.T, strict=True)
+    }

@@ -1,50 +1,57 @@
-"""A study is a job made of independent cells: a sweep or a tangent kernel comparison.
+"""A study is a job made of independent cells. One loop runs them, wherever they are computed."""
 
-Whoever runs one (the server, the command, a script or a cluster) needs only this protocol.
-"""
-
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, Literal, Protocol, Self, TypeVar
 
 from descentlab.data.library import Library
 from descentlab.data.prepare import Prepared, load, prepare
-from descentlab.data.samples import Array, Samples
-from descentlab.experiments.setup import SpecT
+from descentlab.data.samples import Array
+from descentlab.experiments.reports import DataFacts, Stamp, data_facts
+from descentlab.experiments.setup import Setup, resolve_with
+from descentlab.experiments.trainers import Backend
+from descentlab.experiments.trainers.native import NATIVE
 from descentlab.spec.data import Data, StoredData
-from descentlab.spec.experiment import Experiment
-from descentlab.version import VERSION
-from descentlab.wire import Json
+from descentlab.spec.experiment import Trials
+from descentlab.spec.train import TrainSpec
+from descentlab.wire import Answer, Json, as_sent
 
+SpecT = TypeVar("SpecT", bound=Trials)
 # Called several times a second while a cell works. It raises to abandon the cell.
 Heartbeat = Callable[[], None]
-# Long cells run first, so a worker meets every trial in turn, and should hold them all.
+
+SLICE_SECONDS = 0.1  # of training, between heartbeats
+# A few cells wait at each core, to hide the delays of sending and storing them. Handing over all
+# at once would make a later job wait for the whole of an earlier one.
+CELLS_A_CORE = 3
+# Long cells run first, so a worker meets every trial in turn, and should hold all their data.
 MOST_ENTRIES = 512
 MOST_BYTES = 64 * 2**20
-SLICE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A finished cell: a small record for lists and streams, and arrays fetched apart."""
+    """A finished cell: a small, plain record for lists and streams, and arrays fetched apart."""
 
     index: int
     record: Json
     arrays: Mapping[str, Array] = field(default_factory=dict)
 
 
-class Study(Protocol[SpecT]):
-    def resolve(self, spec: SpecT, library: Library) -> SpecT:
-        """Fill in the defaults that depend on the data, or raise a `Refusal`."""
+class CellRecord(Answer):
+    index: int
+    trial: int
+    seed: int
+    status: Literal["done", "diverged"]
+    parameters: int
+    sizes: dict[str, int]
+    data_hash: str
 
-    def estimate(self, spec: SpecT, library: Library) -> list[float]:
-        """Each cell's expected seconds on one core, by index."""
 
-    def run_cell(self, spec: SpecT, index: int, library: Library, heartbeat: Heartbeat) -> Cell:
-        """The same numbers wherever and whenever it runs."""
-
-    def summarise(self, spec: SpecT, cells: Sequence[Cell]) -> Json:
-        """The result, less its `cells`, from the cells finished so far."""
+class StudyReport(Stamp):
+    data: DataFacts
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +64,8 @@ class _Entry:
 
 @dataclass
 class DataCache:
+    """Prepared data, kept for the other cells of its trial."""
+
     entries: list[_Entry] = field(default_factory=list)
 
     def prepared(self, data: Data, seed: int, library: Library) -> Prepared:
@@ -82,18 +91,95 @@ class DataCache:
         self.entries = kept
 
 
-def stamped(kind: str, seed: int, status: str, body: Json) -> Json:
-    """`body` is a run's summary with its `history`, or a study's summary with its `cells`."""
-    return {"kind": kind, "version": VERSION, "seed": seed, **body, "status": status}
+@dataclass(frozen=True, eq=False)
+class Study(ABC, Generic[SpecT]):
+    spec: SpecT
+    library: Library
+    backend: Backend = NATIVE
+    cache: DataCache = field(default_factory=DataCache)
+
+    @abstractmethod
+    def _with_defaults(self) -> SpecT:
+        """The spec with the defaults that depend on the data, or else a `Refusal`."""
+
+    @abstractmethod
+    def estimates(self) -> list[float]:
+        """Each cell's expected seconds on one core, by index."""
+
+    @abstractmethod
+    def _run_cell(self, index: int, heartbeat: Heartbeat) -> tuple[Json, Mapping[str, Array]]: ...
+
+    @abstractmethod
+    def summarise(self, cells: Sequence[Cell]) -> Mapping[str, object]:
+        """What the cells finished so far show."""
+
+    @staticmethod
+    @abstractmethod
+    def cell_row(record: Json) -> Json:
+        """A record as a flat row, for spreadsheets and data frames."""
+
+    def awaited_cells(self) -> Iterable[int]:
+        """Those that someone who watches is waiting for."""
+        return ()
+
+    def sources(self) -> Iterable[Data]:
+        """All the data that the cells load."""
+        return [self.spec.data]
+
+    def resolved(self) -> Self:
+        return replace(self, spec=self._with_defaults())
+
+    def setup(self, run: TrainSpec) -> Setup:
+        return resolve_with(run, self.cache.prepared(run.data, run.seed, self.library))
+
+    def schedule(self, finished: Container[int]) -> dict[int, float]:
+        """The other cells' estimates, in order. With the longest first, cores finish together."""
+        seconds = self.estimates()
+        longest_first = sorted(range(len(seconds)), key=lambda index: -seconds[index])
+        order = [*self.awaited_cells(), *longest_first]
+        return {index: seconds[index] for index in order if index not in finished}
+
+    def run_cell(self, index: int, heartbeat: Heartbeat = lambda: None) -> Cell:
+        """The same numbers wherever and whenever it runs."""
+        with self.backend.on_one_thread():
+            record, arrays = self._run_cell(index, heartbeat)
+        return Cell(index, as_sent({"index": index, **record}), arrays)
+
+    def summary(self, cells: Sequence[Cell]) -> Json:
+        """The result, less its stamp and its `cells`."""
+        samples = load(self.spec.data, self.spec.seed, self.library)
+        return as_sent({**self.summarise(cells), "data": data_facts(self.spec, samples)})
 
 
-def data_facts(spec: Experiment, samples: Samples) -> Json:
-    return {"source": spec.data.source, "hash": samples.digest, "notes": list(samples.notes)}
+class Executor(Protocol):
+    """Where cells are computed: on threads, worker processes or a cluster."""
+
+    async def count_cores(self) -> int: ...
+
+    async def run_cell(self, index: int) -> Cell: ...
 
 
-def study_summary(
-    study: Study[SpecT], spec: SpecT, cells: Sequence[Cell], library: Library
-) -> Json:
-    """Where each trial draws its own points, `data` names those of the first."""
-    samples = load(spec.data, spec.seed, library)
-    return {**study.summarise(spec, cells), "data": data_facts(spec, samples)}
+async def run_cells(
+    schedule: Mapping[int, float],
+    executor: Executor,
+    keep: Callable[[Cell, float], Awaitable[None]],
+) -> None:
+    """Hand each cell to `keep`, with the share of the work done. Cancelling frees the cores."""
+    waiting, total, achieved = iter(schedule), sum(schedule.values()), 0.0
+
+    async def run_some() -> None:
+        nonlocal achieved
+        for index in waiting:
+            cell = await executor.run_cell(index)
+            achieved += schedule[index]
+            await keep(cell, min(achieved / total, 1))
+
+    tasks: list[asyncio.Task[None]] = []
+    try:
+        async with asyncio.TaskGroup() as group:
+            while not tasks or (await asyncio.wait(tasks, timeout=1))[1]:
+                # Counted again and again, because a cluster can grow.
+                wanted = CELLS_A_CORE * await executor.count_cores()
+                tasks += [group.create_task(run_some()) for _ in range(wanted - len(tasks))]
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None

@@ -5,35 +5,19 @@ import io
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 
-from descentlab.data.library import Library
-from descentlab.experiments.kinds import Export, check_offered
-from descentlab.experiments.study import Cell
-from descentlab.experiments.sweep.summary import cell_row, curve, curve_rows
+from descentlab.experiments.kinds import Export, check_offered, study_class
+from descentlab.experiments.run import Run
+from descentlab.experiments.sweep.summary import cell_history
 from descentlab.exports.saved import Saved
 from descentlab.exports.script import script
-from descentlab.spec.job import JOB_SPEC
 from descentlab.spec.refusal import Refusal
-from descentlab.wire import Json
+from descentlab.wire import Json, to_json
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-
-if TYPE_CHECKING:
-    from descentlab.experiments.run import Run
-
-
-def cells_of(saved: Saved) -> list[Cell]:
-    records, arrays = saved.result["cells"], saved.cell_arrays
-    return [Cell(record["index"], record, arrays.get(record["index"], {})) for record in records]
-
-
-def cells_with_curves(saved: Saved) -> list[Cell]:
-    if saved.lacks_cell_arrays:
-        raise Refusal("JSON leaves a sweep's curves out. Save it as .safetensors to keep them.")
-    return cells_of(saved)
 
 
 def history_rows(saved: Saved) -> Iterator[Json]:
@@ -43,28 +27,22 @@ def history_rows(saved: Saved) -> Iterator[Json]:
 
 
 def cell_rows(saved: Saved) -> list[Json]:
-    return list(map(cell_row if saved.spec.kind == "sweep" else _flat, saved.result["cells"]))
+    return list(map(study_class(saved.spec.kind).cell_row, saved.result["cells"]))
+
+
+def _curve_rows(saved: Saved) -> Iterator[Json]:
+    """A row for each cell and scored epoch."""
+    for one in map(cell_history, saved.cells()):
+        name = {"cell": one["index"], **one["at"], "trial": one["trial"], "status": one["status"]}
+        columns = (column.tolist() for column in one["history"].values())
+        for epoch, *scores in zip(one["epochs"], *columns, strict=True):
+            yield {**name, "epoch": epoch, **dict(zip(one["history"], scores, strict=True))}
 
 
 def _table(rows: Iterator[Json]) -> bytes:
     """For many rows with the same keys, which need not all be held at once."""
     first = list(islice(rows, 1))
     return csv_text(chain(first, rows), list(first[0]) if first else []).encode()
-
-
-def _flat(record: Mapping[str, object]) -> Json:
-    """`test_mse: {network: 1}` becomes `test_mse_network: 1`."""
-    row: Json = {}
-    for name, value in record.items():
-        if isinstance(value, dict):
-            row |= {f"{name}_{inner}": each for inner, each in value.items()}
-        else:
-            row[name] = value
-    return row
-
-
-def _curve(cell: Cell) -> bytes:
-    return orjson.dumps(curve(cell))
 
 
 def _spec(saved: Saved) -> bytes:
@@ -78,8 +56,8 @@ _WRITERS: dict[Export, Callable[[Saved], bytes]] = {
     "result.json": Saved.to_json,
     "result.safetensors": Saved.to_safetensors,
     "history.csv": lambda saved: _table(history_rows(saved)),
-    "curves.csv": lambda saved: _table(curve_rows(cells_with_curves(saved))),
-    "curves.json": lambda saved: b"[%b]" % b",".join(map(_curve, cells_with_curves(saved))),
+    "curves.csv": lambda saved: _table(_curve_rows(saved)),
+    "curves.json": lambda saved: to_json(list(map(cell_history, saved.cells()))),
     "cells.csv": lambda saved: csv_text(cell_rows(saved)).encode(),
     "predict.py": lambda saved: script(saved).encode(),
 }
@@ -110,14 +88,5 @@ def _cell(value: Any) -> Any:
     return value
 
 
-def with_model(run: "Run", result: Json, export: Export) -> bytes:
-    from descentlab.exports.saved import saved_run
-
-    return exported(saved_run(run, result), export)
-
-
-def without_model(
-    _: Library, spec_json: bytes, result: Json, cells: Sequence[Cell], export: Export
-) -> bytes:
-    arrays = {cell.index: cell.arrays for cell in cells if cell.arrays}
-    return exported(Saved(JOB_SPEC.validate_json(spec_json), result, cell_arrays=arrays), export)
+def exported_run(run: Run, result: Json, export: Export) -> bytes:
+    return exported(Saved.of_run(run, result), export)

@@ -5,9 +5,9 @@ earlier one must still load. Arrays are stored by meaning, never in the engine's
 """
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 import orjson
@@ -21,6 +21,9 @@ from descentlab.engine.network import Network
 from descentlab.experiments.fitted import FittedModel
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import objective_for, output_count
+from descentlab.experiments.study import Cell
+from descentlab.experiments.trainers import Backend
+from descentlab.experiments.trainers.native import NATIVE
 from descentlab.spec.job import JobSpec, parse_job
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
@@ -45,6 +48,16 @@ class Saved:
     cell_arrays: Mapping[int, Mapping[str, Array]] = field(default_factory=dict)
     lacks_cell_arrays: bool = False  # a study that has been through JSON
 
+    @classmethod
+    def of_run(cls, run: Run, result: Json) -> Self:
+        network = run.kept.network
+        weights = flattened(network.weights()) if isinstance(network, Network) else network.named()
+        return cls(run.spec, result, run.kept.encoding, weights)
+
+    @classmethod
+    def of_study(cls, spec: JobSpec, result: Json, cells: Iterable[Cell]) -> Self:
+        return cls(spec, result, cell_arrays={c.index: c.arrays for c in cells if c.arrays})
+
     @property
     def is_custom(self) -> bool:
         """Whether a PyTorch module stood in for the spec's `model`."""
@@ -57,6 +70,20 @@ class Saved:
         if "reading" in self.result:
             settings["data"]["reading"] = self.result["reading"]
         return settings
+
+    def cells(self) -> list[Cell]:
+        if self.lacks_cell_arrays:
+            raise Refusal("JSON leaves a sweep's curves out. Save it as .safetensors to keep them.")
+        records, arrays = self.result["cells"], self.cell_arrays
+        return [Cell(each["index"], each, arrays.get(each["index"], {})) for each in records]
+
+    def model(self, backend: Backend = NATIVE) -> FittedModel:
+        """A run's kept model."""
+        spec, encoding = self.spec, self.encoding
+        assert isinstance(spec, TrainSpec)
+        assert encoding
+        network = backend.restore(spec, encoding, self.weights)
+        return FittedModel(network, encoding, objective_of(spec, encoding))
 
     def check_rows(self, samples: Samples) -> None:
         if samples.digest != self.result["data"]["hash"]:
@@ -161,12 +188,6 @@ def _assembled(
     if not saved.is_custom:
         check_weights(weights, spec, encoding)
     return saved
-
-
-def saved_run(run: Run, result: Json) -> Saved:
-    model, saved = run.kept, Saved(run.spec, result, run.kept.encoding)
-    weights = model.network.weights()
-    return replace(saved, weights=weights if saved.is_custom else flattened(weights))
 
 
 def dense_model(saved: Saved) -> FittedModel:

@@ -8,11 +8,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Protocol
 
+import orjson
+
+from descentlab.experiments.kinds import Export, check_offered
+from descentlab.experiments.reports import Status, stamp
 from descentlab.jobs.errors import Conflict, StorageError
-from descentlab.jobs.job import Caller, Job, Status
+from descentlab.jobs.job import Caller, Job
 from descentlab.jobs.services import Services
 from descentlab.jobs.store import jobs
+from descentlab.jobs.worker.tasks import export
 from descentlab.spec.refusal import Refusal
+from descentlab.wire import Json
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +47,23 @@ class Driver(ABC):
         """Do whatever the job's status calls for, which may be nothing."""
 
     @abstractmethod
-    async def result(self, caller: Caller) -> dict[str, Any]:
+    async def _findings(self, caller: Caller) -> Json:
+        """The result, less its stamp."""
+
+    async def result(self, caller: Caller) -> Json:
         """Partial until the job is complete."""
+        job = self.job
+        # The status is read first, so that a result that says `done` is whole.
+        head = stamp(job.kind, orjson.loads(job.outline_json)["seed"], job.status, job.version)
+        return {**head, **await self._findings(caller)}
+
+    async def export(self, caller: Caller, file: Export) -> bytes:
+        check_offered(self.job.kind, file)
+        result = {} if file == "spec.json" else await self.result(caller)
+        return await self._export(caller, result, file)
+
+    async def _export(self, caller: Caller, result: Json, file: Export) -> bytes:
+        return await self.services.workers.tasks.call(caller.id, export, self.job.id, result, file)
 
     @property
     def is_needed(self) -> bool:
@@ -135,7 +156,7 @@ class Driver(ABC):
 
     def require_incomplete(self) -> None:
         if self.job.status.is_complete:
-            way_out = "Raise training.epochs, or fork it." if self.job.kind == "train" else ""
+            way_out = "" if self.job.is_study else "Raise training.epochs, or fork it."
             raise Conflict(f"The job has ended as {self.job.status}. {way_out}".strip())
 
     async def _work_or_fail(self) -> None:

@@ -1,13 +1,15 @@
 """A job as it is stored and shown, and the people who may use it."""
 
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import Any
+from typing import NotRequired, cast
 
 import orjson
 
-from descentlab.spec.job import JOB_SPEC, JobSpec
+from descentlab.experiments.kinds import KINDS
+from descentlab.experiments.reports import Status
+from descentlab.spec.job import JOB_SPEC, JobSpec, Kind
 from descentlab.version import VERSION
+from descentlab.wire import Answer, Json
 
 MB = 2**20
 NOT_STARTED = -1
@@ -62,36 +64,44 @@ class Caller:
 OWNER = Caller("owner")
 
 
-class Status(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    PAUSED = "paused"
-    DONE = "done"
-    DIVERGED = "diverged"
-    CANCELLED = "cancelled"
-    FAILED = "failed"
+class JobView(Answer):
+    """A job."""
 
-    @property
-    def is_active(self) -> bool:
-        """It has, or waits for, a worker."""
-        return self in (Status.QUEUED, Status.RUNNING)
-
-    @property
-    def is_complete(self) -> bool:
-        """It has nothing left to compute."""
-        return self in (Status.DONE, Status.DIVERGED)
-
-    @property
-    def is_final(self) -> bool:
-        """It has ended, well or badly."""
-        return not self.is_active and self is not Status.PAUSED
+    id: str
+    kind: Kind
+    name: str | None
+    status: Status
+    progress: float
+    """From 0 to 1."""
+    epoch: NotRequired[int]
+    """A run's last complete epoch, of `epochs`."""
+    epochs: NotRequired[int]
+    cells_done: NotRequired[int]
+    """A study's finished cells, of `cells`."""
+    cells: NotRequired[int]
+    seconds_left: float | None
+    error: str | None
+    """Why it failed."""
+    notice: str | None
+    """A fault that it has survived."""
+    scratch: bool
+    shared: bool
+    """Whether the whole class can watch it."""
+    editable: bool
+    """Whether the caller may control it."""
+    member: str | None
+    """For the owner: the member whose job it is."""
+    created: float
+    """Seconds since 1970."""
+    spec: Json
+    """The spec with its defaults filled in."""
 
 
 @dataclass(kw_only=True)
 class Plan:
     """A checked spec, and what the scheduler needs to know of it."""
 
-    kind: str
+    kind: Kind
     spec_json: bytes
     outline_json: bytes  # the spec without its points, weights and changes
     length: int  # epochs of a run, or cells of a study
@@ -100,6 +110,10 @@ class Plan:
     name: str | None
     pace: float | None
     scratch: bool
+
+    @property
+    def is_study(self) -> bool:
+        return KINDS[self.kind].study is not None
 
     @property
     def spec(self) -> JobSpec:
@@ -133,18 +147,13 @@ class Job(Plan):
     def is_visible_to(self, caller: Caller) -> bool:
         return self.shared or caller.controls(self.person)
 
-    def view(self, caller: Caller, *, outline: bool = False) -> dict[str, Any]:
-        if self.kind == "train":
-            counts = {"epoch": self.epoch, "epochs": self.length}
-        else:
-            counts = {"cells_done": self.position, "cells": self.length}
-        return {
+    def view(self, caller: Caller, *, outline: bool = False) -> JobView:
+        view: JobView = {
             "id": self.id,
             "kind": self.kind,
             "name": self.name,
             "status": self.status,
             "progress": self.progress,
-            **counts,
             "seconds_left": self.seconds_left if self.status.is_active else None,
             "error": self.error,
             "notice": self.notice,
@@ -153,5 +162,8 @@ class Job(Plan):
             "editable": caller.controls(self.person),
             "member": caller.member_seen(self.person),
             "created": self.created,
-            "spec": orjson.Fragment(self.outline_json if outline else self.spec_json),
+            "spec": cast(Json, orjson.Fragment(self.outline_json if outline else self.spec_json)),
         }
+        if self.is_study:
+            return {**view, "cells_done": self.position, "cells": self.length}
+        return {**view, "epoch": self.epoch, "epochs": self.length}

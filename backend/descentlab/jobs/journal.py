@@ -8,7 +8,7 @@ from descentlab.experiments.history import History
 from descentlab.jobs.job import MB, Caller, Job
 from descentlab.jobs.services import Services
 from descentlab.jobs.store import jobs, runs
-from descentlab.jobs.worker.runs import Report
+from descentlab.jobs.worker.runs import SliceReport
 
 Key = TypeVar("Key")
 
@@ -31,7 +31,7 @@ class Journal:
     def is_saved(self) -> bool:
         return not (self._history or self._checkpoints or self._documents)
 
-    def add(self, report: Report) -> None:
+    def add(self, report: SliceReport) -> None:
         if len(report.history):
             self._history.append(report.history)
         self._checkpoints |= report.checkpoints
@@ -65,7 +65,7 @@ class Journal:
                     pieces += self._unsaved_history(since)
         if len(pieces) == 1 and pieces[0].epochs[0] >= since:
             return pieces[0]
-        return runs.between(History.join(pieces), since)
+        return History.join(pieces).between(since)
 
     async def document(self, name: str) -> bytes | None:
         unsaved = self._documents.get(name)

@@ -2,37 +2,36 @@
 
 import asyncio
 import logging
-import pkgutil
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, TypeVar, TypeVarTuple
 from weakref import WeakValueDictionary
 
-import orjson
-
 from descentlab.data.library import FolderLibrary
-from descentlab.experiments.study import Cell, stamped
+from descentlab.experiments.reports import Status
 from descentlab.jobs.driver import Driver
 from descentlab.jobs.errors import Conflict, Forbidden, OverLimit
-from descentlab.jobs.executors import CellRunner, LocalCells
-from descentlab.jobs.job import NOT_STARTED, Caller, Job, Plan, Status
+from descentlab.jobs.job import NOT_STARTED, Caller, Job, Plan
 from descentlab.jobs.plans import Edit, Proposal, relabelled
 from descentlab.jobs.run_driver import RunDriver
 from descentlab.jobs.scheduler import Workers
 from descentlab.jobs.services import Services, Uploads
-from descentlab.jobs.store import cells, jobs, runs
+from descentlab.jobs.store import jobs, runs
 from descentlab.jobs.store.database import Database
 from descentlab.jobs.study_driver import StudyDriver
 from descentlab.jobs.worker.protocol import with_library
+from descentlab.spec.job import Kind
 from descentlab.spec.refusal import Refusal
 
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 log = logging.getLogger(__name__)
+
 SCRATCH_SECONDS = 24 * 3600
 SCRATCH_JOBS = 50  # a person
 _IDLE_DRIVER_SECONDS = 30
@@ -66,6 +65,12 @@ class Lab:
             raise Conflict(f"This is for training runs, and the job's kind is {job.kind}.")
         return driver
 
+    async def study_driver(self, job: Job, kind: Kind) -> StudyDriver:
+        driver = await self.driver(job.id)
+        if job.kind != kind or not isinstance(driver, StudyDriver):
+            raise Conflict(f"This is for {kind} jobs, and the job's kind is {job.kind}.")
+        return driver
+
     async def open(self, caller: Caller, job_id: str, *, change: bool = False) -> Driver:
         """A job that the caller may see, or with `change`, control."""
         driver = await self.driver(job_id)
@@ -84,7 +89,7 @@ class Lab:
 
     async def submit(self, caller: Caller, spec_json: bytes) -> Job:
         plan, paused = await self.services.check(caller, Proposal(spec_json))
-        position = NOT_STARTED if plan.kind == "train" else 0
+        position = 0 if plan.is_study else NOT_STARTED
         return await self._create(caller, plan, paused, position, jobs.insert)
 
     async def fork(self, caller: Caller, parent: Job, edit: Edit) -> Job:
@@ -114,35 +119,14 @@ class Lab:
         async with driver.command(interrupt="pace" in labels and isinstance(driver, RunDriver)):
             await driver.update(**relabelled(driver.job, labels))
 
-    async def result(self, job: Job, caller: Caller) -> dict[str, Any]:
-        seed = orjson.loads(job.outline_json)["seed"]
-        status = job.status  # read first: a result that says `done` is whole
-        body = await (await self.driver(job.id)).result(caller)
-        return stamped(job.kind, seed, status, body) | {"version": job.version}
-
-    async def cells(self, job: Job, indices: Sequence[int]) -> list[Cell]:
-        """Those of a study's cells that have finished, with their arrays."""
-        return await self.services.db.read(cells.load, job.id, indices)
-
-    async def on_run(
-        self,
-        job: Job,
-        caller: Caller,
-        epoch: int | None,
-        function: Callable[..., Any],
-        *args: Any,
-        heavy: bool = False,
-    ) -> Any:
-        return await (await self.run_driver(job)).view(
-            caller, epoch, partial(_last, function, args), heavy
-        )
-
-    async def in_background(self, caller: Caller, function: Callable[..., Any], *args: Any) -> Any:
+    async def in_background(
+        self, caller: Caller, function: Callable[[FolderLibrary, *Ts], T], *args: *Ts
+    ) -> T:
         """`function(library, *args)` in a low-priority worker."""
-        return await self.services.workers.errand(caller.id, with_library, function, *args)
+        return await self.services.workers.tasks.call(caller.id, with_library, function, *args)
 
     def _adopt(self, job: Job) -> Driver:
-        driver = (RunDriver if job.kind == "train" else StudyDriver)(job, self.services)
+        driver = (StudyDriver if job.is_study else RunDriver)(job, self.services)
         self._drivers[job.id] = self.recent[job.id] = driver
         return driver
 
@@ -184,8 +168,8 @@ class Lab:
                 f"You have {len(active):,} jobs queued or running, which is the limit. "
                 "Wait for one, or cancel one."
             )
-        waiting = sum(job.length - job.position for job in active if job.kind != "train")
-        if plan.kind != "train" and waiting + plan.length - done > limits.active_cells:
+        waiting = sum(job.length - job.position for job in active if job.is_study)
+        if plan.is_study and waiting + plan.length - done > limits.active_cells:
             raise OverLimit(
                 f"You can have {limits.active_cells:,} cells waiting, and this would make "
                 f"{waiting + plan.length - done:,}. Use fewer values or trials, or cancel a job."
@@ -194,6 +178,8 @@ class Lab:
 
 @dataclass(frozen=True)
 class Housekeeping:
+    """What happens by itself: scratch jobs stop and expire, and idle things leave memory."""
+
     lab: Lab
     unwatched_seconds: float
 
@@ -240,11 +226,10 @@ class Housekeeping:
 async def open_lab(
     db: Database, workers: Workers, scheduler: str | None, unwatched_seconds: float
 ) -> AsyncIterator[Lab]:
-    library = FolderLibrary(db.folder)
-    cells: CellRunner = LocalCells(workers.cells)
+    """Open a lab on a store, and carry on with its unfinished jobs."""
     if scheduler:
-        cells = pkgutil.resolve_name("descentlab.jobs.cluster:ClusterCells")(scheduler, library)
-    lab = Lab(Services(db, library, workers, cells))
+        from descentlab.jobs import cluster  # noqa: F401 (it refuses now if Dask is missing)
+    lab = Lab(Services(db, FolderLibrary(db.folder), workers, scheduler))
     chores = [asyncio.create_task(workers.warm_up())]
     try:
         for job_id in await db.read(jobs.active):
@@ -258,8 +243,4 @@ async def open_lab(
             chore.cancel()
         closing = [driver.close() for driver in lab.recent.values()]
         await asyncio.gather(*chores, *closing, return_exceptions=True)
-        await asyncio.gather(cells.close(), workers.close())
-
-
-def _last(function: Callable[..., Any], args: Sequence[Any], run: Any) -> Any:
-    return function(run, *args)
+        await workers.close()

@@ -9,6 +9,7 @@ from pydantic_core import from_json
 
 from descentlab.data.library import Library
 from descentlab.data.tables.store import no_such_table
+from descentlab.experiments.kinds import study_class
 from descentlab.experiments.setup import Setup, resolve
 from descentlab.jobs.job import Plan
 from descentlab.spec.data import TableData
@@ -82,11 +83,8 @@ def check(
         setup = resolve(spec, library)
         spec, length, large = setup.spec, spec.training.epochs, _is_large(setup)
     else:
-        from descentlab.experiments.kinds import study_for
-
-        study = study_for(spec)
-        spec = study.resolve(spec, library)
-        length, large = len(study.estimate(spec, library)), True
+        resolved = study_class(spec.kind)(spec, library).resolved().spec
+        spec, length, large = resolved, resolved.cell_count, True
     plan = Plan(
         kind=spec.kind,
         spec_json=spec.model_dump_json().encode(),

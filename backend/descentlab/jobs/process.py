@@ -10,16 +10,17 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import psutil
 
 from descentlab.jobs.errors import WorkerLost
 from descentlab.jobs.job import MB
-from descentlab.jobs.worker.protocol import ABANDON, LENGTH, encode, encode_spare_cores
+from descentlab.jobs.worker.protocol import ABANDON, LENGTH, Context, encode, encode_spare_cores
 from descentlab.spec.refusal import Refusal
 
 T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 
 # BLAS gives other bits with another number of threads.
 _ONE_THREAD = dict.fromkeys(
@@ -47,7 +48,7 @@ class Worker:
     def is_busy(self) -> bool:
         return bool(self._replies)
 
-    async def call(self, function: Callable[..., T], *args: Any) -> T:
+    async def call(self, function: Callable[[Context, *Ts], T], *args: *Ts) -> T:
         """`function(context, *args)` in the process. Cancelling frees a background one's core."""
         message = encode((function, args))
         async with self._starting:

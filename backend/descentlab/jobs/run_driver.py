@@ -12,26 +12,30 @@ from typing import Any, TypeVar
 
 import orjson
 
+from descentlab.experiments.kinds import Export
+from descentlab.experiments.reports import Status
 from descentlab.experiments.run import Run
 from descentlab.experiments.views.frames import frame
+from descentlab.exports.files import exported_run
 from descentlab.jobs.driver import Driver
 from descentlab.jobs.errors import Conflict, NotFound, WorkerLost
-from descentlab.jobs.job import NOT_STARTED, Caller, Job, Status
+from descentlab.jobs.job import NOT_STARTED, Caller, Job
 from descentlab.jobs.journal import Journal
 from descentlab.jobs.plans import Edit, Proposal
-from descentlab.jobs.scheduler import MOST_DEATHS, Home, persist, too_many_deaths
+from descentlab.jobs.scheduler import MOST_DEATHS, RunWorker, call_with_retries, too_many_deaths
 from descentlab.jobs.services import Services
 from descentlab.jobs.worker.runs import (
     FrameFormat,
-    Order,
     Place,
-    Report,
+    SliceReport,
+    SliceRequest,
     Viewed,
     train,
     view,
 )
 from descentlab.spec.model import WeightEdit
 from descentlab.spec.refusal import Refusal
+from descentlab.wire import Json
 
 T = TypeVar("T")
 
@@ -79,7 +83,7 @@ class Pacing:
         elapsed = time.monotonic() - self._began
         return epochs * elapsed / self._epochs if self._epochs > 1 else None
 
-    def record(self, report: Report) -> None:
+    def record(self, report: SliceReport) -> None:
         now, epochs = time.monotonic(), len(report.history)
         self._epochs += epochs
         self._unmeasured_seconds += report.training_seconds
@@ -110,8 +114,8 @@ class RunDriver(Driver):
         super().__init__(job, services)
         self.journal = Journal(job, services)
         self.frame_queues: set[FrameQueue] = set()
-        self._lane = services.workers.large if job.large else services.workers.live
-        self._home: Home | None = None
+        self._pool = services.workers.large if job.large else services.workers.live
+        self._host: RunWorker | None = None
         self._pacing = Pacing(job.pace)
         self._step_to = 0
         self._deaths = 0
@@ -183,29 +187,38 @@ class RunDriver(Driver):
         if self.journal.has_unsaved_checkpoint(place.epoch):
             await self._save_if_possible()
         viewed: Viewed[T] | None = None
-        arguments = (place, 3 * self._lane.round_seconds, function)
+        arguments = (place, 3 * self._pool.round_seconds, function)
         if heavy:
-            async with self.services.workers.errands.lease(caller.id) as worker:
+            async with self.services.workers.tasks.lease(caller.id) as worker:
                 while viewed is None:
-                    viewed = await persist(worker, view, *arguments)
+                    viewed = await call_with_retries(worker, view, *arguments)
         else:
-            home = self._home = self._home or self._lane.home_for(None)
+            host = self._host = self._host or self._pool.host_for(None)
             while viewed is None:
-                async with home.turns.take(caller.id):
-                    viewed = await persist(home.worker, view, *arguments)
+                async with host.semaphore.take(caller.id):
+                    viewed = await call_with_retries(host.worker, view, *arguments)
         self._note(viewed.notice)
         return viewed.value
 
     async def frame(self, caller: Caller, epoch: int, form: FrameFormat) -> bytes:
         return form.encode(await self.view(caller, epoch, partial(frame, units=form.units)))
 
-    async def result(self, caller: Caller) -> dict[str, Any]:
-        summary = orjson.loads(await self.journal.document("summary") or b"{}")
-        history = await self.journal.history()
-        # Training may have moved on between the two reads.
+    async def _findings(self, caller: Caller) -> Json:
+        summary = {"metrics": {}, **orjson.loads(await self.journal.document("summary") or b"{}")}
+        columns = (await self.journal.history()).columns
+        # Training may have moved on between the two reads. The store keeps columns in no order.
         stop = summary.get("epoch", self.job.epoch) + 1
-        columns = {name: values[:stop] for name, values in history.columns.items()}
-        return {"metrics": {}, **summary, "history": columns}
+        names = [name for name in (*summary["metrics"], *columns) if name in columns]
+        return {**summary, "history": {name: columns[name][:stop] for name in names}}
+
+    async def _export(self, caller: Caller, result: Json, file: Export) -> bytes:
+        if result and "epoch" not in result:
+            raise Conflict("The run has not started, so it has only its spec to export.")
+        if file in ("spec.json", "history.csv"):
+            return await super()._export(caller, result, file)
+        # At the result's own epoch, since training may have moved on.
+        with_model = partial(exported_run, result=result, export=file)
+        return await self.view(caller, result["epoch"], with_model, heavy=True)
 
     def require_epoch(self, epoch: int) -> None:
         if epoch > self.job.epoch:
@@ -235,7 +248,7 @@ class RunDriver(Driver):
         job = self.job
         if job.status.is_active:
             await self.services.workers.compiled.wait()
-            async with self.services.seat(job.person, job.large):
+            async with self.services.run_slot(job.person, job.large):
                 self._step_to = 0
                 # A live change restarts the work, but must not hurry a paced run.
                 if job.status is Status.QUEUED or self._pacing.pace != job.pace:
@@ -254,12 +267,12 @@ class RunDriver(Driver):
         """Train up to `goal`, and leave a checkpoint there, even if the run is there already."""
         pacing, status = self._pacing, None
         while status is None:
-            with self._lane.settle(self._home) as home:
-                self._home = home
-                while status is None and not self._lane.is_crowded(home):
+            with self._pool.assign(self._host) as host:
+                self._host = host
+                while status is None and not self._pool.is_crowded(host):
                     if (wait := pacing.wait()) > 0:
                         await asyncio.sleep(wait)
-                    report = await self._slice(home, pacing, goal)
+                    report = await self._slice(host, pacing, goal)
                     if report and (report.status != "running" or self.job.position >= goal):
                         status = Status(report.status)
                     else:
@@ -270,16 +283,16 @@ class RunDriver(Driver):
         if status.is_complete and self.job.status is not Status.CANCELLED:
             await self.update(status=status, notice=self.job.notice)
 
-    async def _slice(self, home: Home, pacing: Pacing, goal: int) -> Report | None:
+    async def _slice(self, host: RunWorker, pacing: Pacing, goal: int) -> SliceReport | None:
         job = self.job
-        async with home.turns.take(job.person), self._slicing:
+        async with host.semaphore.take(job.person), self._slicing:
             views = tuple({queue.view for queue in self.frame_queues})
-            seconds = self._lane.slice_seconds(home, watched=bool(views))
+            seconds = self._pool.slice_seconds(host, watched=bool(views))
             until = min(goal, job.position + pacing.stride(seconds))
             due = pacing.frame_due, pacing.checkpoint_due
-            order = Order(self.place, until, 2 * seconds, views, *due, halts=until == goal)
+            request = SliceRequest(self.place, until, 2 * seconds, views, *due, halts=until == goal)
             try:
-                report: Report | None = await home.worker.call(train, order)
+                report = await host.worker.call(train, request)
             except WorkerLost:
                 self._deaths += 1
                 if self._deaths % MOST_DEATHS == 0:
@@ -292,7 +305,7 @@ class RunDriver(Driver):
                 job.seconds_left = pacing.seconds_for(job.length - job.epoch)
             return report
 
-    def _absorb(self, report: Report) -> None:
+    def _absorb(self, report: SliceReport) -> None:
         self.journal.add(report)
         self.job.position += len(report.history)
         self._note(report.notice)

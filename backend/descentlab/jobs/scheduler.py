@@ -9,14 +9,17 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from descentlab.engine.warmup import is_compiled
+from descentlab.experiments.study import Cell
 from descentlab.jobs.errors import WorkerLost
 from descentlab.jobs.process import Worker
-from descentlab.jobs.worker import runs
+from descentlab.jobs.worker.protocol import Context
+from descentlab.jobs.worker.runs import warm_up
 
 T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 log = logging.getLogger(__name__)
 MOST_DEATHS = 4  # of workers, while doing one thing, before that thing is blamed
 IDLE_SECONDS = 600
@@ -76,57 +79,76 @@ class Pool:
         self.workers = workers
         self.cores = len(workers) - extra
         self._idle = workers[::-1]  # a stack, so that warm workers are used before cold ones
-        self._turns = FairSemaphore(self.cores, extra)
+        self._semaphore = FairSemaphore(self.cores, extra)
 
     @asynccontextmanager
     async def lease(self, person: str) -> AsyncIterator[Worker]:
-        async with self._turns.take(person):
+        async with self._semaphore.take(person):
             worker = self._idle.pop()
             try:
                 yield worker
             finally:
                 self._idle.append(worker)
 
+    async def call(self, person: str, function: Callable[[Context, *Ts], T], *args: *Ts) -> T:
+        async with self.lease(person) as worker:
+            return await call_with_retries(worker, function, *args)
+
+
+@dataclass(frozen=True)
+class PoolExecutor:
+    """One person's cells on a pool's workers."""
+
+    pool: Pool
+    person: str
+    function: Callable[[Context, int], Cell]
+
+    async def count_cores(self) -> int:
+        return self.pool.cores
+
+    async def run_cell(self, index: int) -> Cell:
+        return await self.pool.call(self.person, self.function, index)
+
 
 @dataclass(eq=False)
-class Home:
+class RunWorker:
     """A worker, and the runs that take turns on it."""
 
     worker: Worker
-    turns: FairSemaphore = field(default_factory=lambda: FairSemaphore(1))
+    semaphore: FairSemaphore = field(default_factory=lambda: FairSemaphore(1))
     runs: int = 0
 
 
-class Lane:
+class RunPool:
     """Workers that train runs in slices. A run stays on one, where its state is."""
 
     def __init__(self, workers: list[Worker], round_seconds: float) -> None:
         self.workers = workers
-        self.homes = [Home(worker) for worker in workers]
+        self.hosts = [RunWorker(worker) for worker in workers]
         self.round_seconds = round_seconds
 
-    def slice_seconds(self, home: Home, watched: bool) -> float:
+    def slice_seconds(self, host: RunWorker, watched: bool) -> float:
         """The runs of a worker share one round, so each keeps its frame rate as others join."""
-        if home.runs == 1 and not watched:
+        if host.runs == 1 and not watched:
             return 2 * self.round_seconds  # nobody waits for a frame, so spend less between slices
-        return self.round_seconds / min(max(home.runs, 1), 16)
+        return self.round_seconds / min(max(host.runs, 1), 16)
 
-    def home_for(self, previous: Home | None) -> Home:
-        """The previous home, unless another has fewer runs."""
-        return min(self.homes, key=lambda home: (home.runs, home is not previous))
+    def host_for(self, previous: RunWorker | None) -> RunWorker:
+        """The previous host, unless another has fewer runs."""
+        return min(self.hosts, key=lambda host: (host.runs, host is not previous))
 
-    def is_crowded(self, home: Home) -> bool:
+    def is_crowded(self, host: RunWorker) -> bool:
         """Whether moving one of its runs would even out the load."""
-        return home.runs > min(other.runs for other in self.homes) + 1
+        return host.runs > min(other.runs for other in self.hosts) + 1
 
     @contextmanager
-    def settle(self, previous: Home | None) -> Iterator[Home]:
-        home = self.home_for(previous)
-        home.runs += 1
+    def assign(self, previous: RunWorker | None) -> Iterator[RunWorker]:
+        host = self.host_for(previous)
+        host.runs += 1
         try:
-            yield home
+            yield host
         finally:
-            home.runs -= 1
+            host.runs -= 1
 
 
 class Workers:
@@ -136,17 +158,15 @@ class Workers:
         def group(role: str, size: int) -> list[Worker]:
             return [Worker(folder, background=role != "live", role=role) for _ in range(size)]
 
-        self.live = Lane(group("live", count), round_seconds=0.012)
-        self.large = Lane(group("large", count), round_seconds=0.1)
+        self.live = RunPool(group("live", count), round_seconds=0.012)
+        self.large = RunPool(group("large", count), round_seconds=0.1)
         self.cells = Pool(group("cells", count + _EXTRA_WORKERS), _EXTRA_WORKERS)
-        self.errands = Pool(group("errands", max(count, 2) + _EXTRA_WORKERS), _EXTRA_WORKERS)
+        self.tasks = Pool(group("tasks", max(count, 2) + _EXTRA_WORKERS), _EXTRA_WORKERS)
         self.compiled = asyncio.Event()
         self._cores = count
         self._memory_bytes = memory_bytes
-        self._kept_warm = [*self.live.workers[:_WARM_LIVE_WORKERS], self.errands.workers[0]]
-        self._all = [
-            w for g in (self.live, self.large, self.cells, self.errands) for w in g.workers
-        ]
+        self._kept_warm = [*self.live.workers[:_WARM_LIVE_WORKERS], self.tasks.workers[0]]
+        self._all = [w for g in (self.live, self.large, self.cells, self.tasks) for w in g.workers]
         if is_compiled():
             self.compiled.set()
 
@@ -154,21 +174,17 @@ class Workers:
         """One worker compiles the kernels, if need be; the others then load them from disk."""
         try:
             if is_first_start := not self.compiled.is_set():
-                await persist(self.live.workers[0], runs.warm_up)
+                await call_with_retries(self.live.workers[0], warm_up)
                 self.compiled.set()
-            *live, errands = self._kept_warm
-            await asyncio.gather(*(persist(worker, runs.warm_up) for worker in live))
+            *live, tasks = self._kept_warm
+            await asyncio.gather(*(call_with_retries(worker, warm_up) for worker in live))
             await asyncio.sleep(_SECONDS_FOR_THE_FIRST_PAGE)
-            await persist(errands, runs.warm_up)
+            await call_with_retries(tasks, warm_up)
             if is_first_start:  # or else the first kernel study would stand still for as long
-                await persist(self.errands.workers[-1], runs.warm_up, "float64")
+                await call_with_retries(self.tasks.workers[-1], warm_up, "float64")
         except Exception:
             log.exception("The engine could not be prepared ahead of the first job.")
             self.compiled.set()
-
-    async def errand(self, person: str, function: Callable[..., T], *args: Any) -> T:
-        async with self.errands.lease(person) as worker:
-            return await persist(worker, function, *args)
 
     def inspect(self) -> None:
         """Share out idle cores, enforce the memory limit, and end long idle workers."""
@@ -181,8 +197,8 @@ class Workers:
 
     def _lend_idle_cores(self) -> None:
         # A run counts between its slices too. An idle worker hears what it would get by starting.
-        homes = (*self.live.homes, *self.large.homes)
-        busy = {home.worker for home in homes if home.runs} | {w for w in self._all if w.is_busy}
+        hosts = (*self.live.hosts, *self.large.hosts)
+        busy = {host.worker for host in hosts if host.runs} | {w for w in self._all if w.is_busy}
         borrowers = sum(worker.background for worker in busy)
         for worker in self._all:
             joins = worker not in busy
@@ -193,7 +209,7 @@ class Workers:
         await asyncio.gather(*(worker.close() for worker in self._all))
 
 
-async def persist(worker: Worker, function: Callable[..., T], *args: Any) -> T:
+async def call_with_retries(worker: Worker, function: Callable[[Context, *Ts], T], *args: *Ts) -> T:
     """Repeat a call whose worker dies, until the call itself seems to be the cause."""
     for _ in range(MOST_DEATHS):
         try:

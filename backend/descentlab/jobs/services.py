@@ -4,24 +4,26 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from descentlab.data.library import FolderLibrary
 from descentlab.data.tables.store import no_such_table
+from descentlab.experiments.study import Executor
 from descentlab.jobs import plans
 from descentlab.jobs.errors import Conflict, Forbidden, NotFound, OverLimit
-from descentlab.jobs.executors import CellRunner
-from descentlab.jobs.job import MB, Caller, Plan
-from descentlab.jobs.scheduler import Workers
+from descentlab.jobs.job import MB, Caller, Job, Plan
+from descentlab.jobs.scheduler import PoolExecutor, Workers
 from descentlab.jobs.store import jobs, uploads
 from descentlab.jobs.store.database import Database
 from descentlab.jobs.worker.protocol import with_library
+from descentlab.jobs.worker.tasks import run_cell
 from descentlab.spec.data import AutoMpgData, GeneratedData, PointsData
 from descentlab.spec.train import TrainSpec
 
 # How many of one person's runs train at once. The rest stay queued, and hold no memory.
-_LIVE_SEATS = 64
-_LARGE_SEATS = 10
+_LIVE_SLOTS = 64
+_LARGE_SLOTS = 10
 # A spec within these is checked in a few milliseconds, without a worker.
 _QUICK_BYTES = 128 * 1024
 _QUICK_SAMPLES = 5_000
@@ -33,12 +35,12 @@ class Services:
     db: Database
     library: FolderLibrary
     workers: Workers
-    cells: CellRunner
-    _seats: dict[tuple[str, bool], asyncio.Semaphore] = field(default_factory=dict)
+    scheduler: str | None  # Dask's address, if cells run there
+    _slots: dict[tuple[str, bool], asyncio.Semaphore] = field(default_factory=dict)
 
-    def seat(self, person: str, large: bool) -> asyncio.Semaphore:
-        seats = asyncio.Semaphore(_LARGE_SEATS if large else _LIVE_SEATS)
-        return self._seats.setdefault((person, large), seats)
+    def run_slot(self, person: str, large: bool) -> asyncio.Semaphore:
+        slots = asyncio.Semaphore(_LARGE_SLOTS if large else _LIVE_SLOTS)
+        return self._slots.setdefault((person, large), slots)
 
     async def check(self, caller: Caller, proposal: plans.Proposal) -> tuple[Plan, bool]:
         """`plans.check`, in a worker unless it is sure to be quick."""
@@ -47,10 +49,27 @@ class Services:
             if isinstance(spec, TrainSpec) and _has_little_data(spec):
                 return plans.check(self.library, spec, ())
         datasets = None if caller.is_owner else await self.db.read(uploads.usable_by, caller.id)
-        checked: tuple[Plan, bool] = await self.workers.errand(
+        return await self.workers.tasks.call(
             caller.id, with_library, plans.check, proposal, datasets
         )
-        return checked
+
+    @asynccontextmanager
+    async def executor(self, job: Job) -> AsyncIterator[Executor]:
+        if self.scheduler:
+            from descentlab.jobs.cluster import connected
+
+            async with connected(self.scheduler, job.spec_json, self.library) as cluster:
+                yield cluster
+        else:
+            yield PoolExecutor(self.workers.cells, job.person, partial(run_cell, job_id=job.id))
+
+    async def count_cores(self) -> int:
+        """How many a study would run on."""
+        if not self.scheduler:
+            return self.workers.cells.cores
+        from descentlab.jobs.cluster import count_cores
+
+        return await count_cores(self.scheduler)
 
     async def check_room(self, caller: Caller, size: int, new_jobs: int = 0) -> None:
         """Refuse to store `size` more bytes on a full disk, or past a member's share."""
@@ -73,6 +92,8 @@ def _has_little_data(spec: TrainSpec) -> bool:
 
 
 class Uploads:
+    """Who may use, share and delete each uploaded table."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._db = services.db

@@ -1,18 +1,22 @@
 """Drive a sweep or a kernel comparison: run the cells that the store does not have yet."""
 
 import time
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import orjson
 
-from descentlab.experiments.study import Cell
+from descentlab.experiments.reports import Status
+from descentlab.experiments.study import Cell, Study, run_cells
 from descentlab.jobs.driver import Driver
-from descentlab.jobs.executors import CellWork, longest_first
-from descentlab.jobs.job import Caller, Job, Status
+from descentlab.jobs.job import Caller, Job
 from descentlab.jobs.services import Services
 from descentlab.jobs.store import cells, jobs
-from descentlab.jobs.worker.studies import estimate, summarise
-from descentlab.spec.ntk import NtkSpec
+from descentlab.jobs.worker import tasks
+from descentlab.wire import Json
+
+T = TypeVar("T")
 
 
 class StudyDriver(Driver):
@@ -25,7 +29,7 @@ class StudyDriver(Driver):
         # A cell whose write was under way is stored all the same, so count it.
         self.job.position = await self.services.db.write(cells.count, self.job.id)
 
-    async def result(self, caller: Caller) -> dict[str, Any]:
+    async def _findings(self, caller: Caller) -> Json:
         db, job = self.services.db, self.job
         if job.status is Status.DONE and (
             stored := await db.read(jobs.document, job.id, "summary")
@@ -36,44 +40,41 @@ class StudyDriver(Driver):
         records = await db.read(cells.records, job.id, count)
         return {"cells": [orjson.loads(record) for record in records], **orjson.loads(summary)}
 
+    async def view(self, caller: Caller, function: Callable[[Any], T]) -> T:
+        """`function(study)` in a worker."""
+        return await self.services.workers.tasks.call(caller.id, tasks.view, self.job.id, function)
+
+    async def cells(self, indices: Sequence[int]) -> list[Cell]:
+        """Those that have finished, with their arrays."""
+        return await self.services.db.read(cells.load, self.job.id, indices)
+
     async def _summarise(self, person: str) -> tuple[int, bytes]:
         summary = self._summary
         if summary is None or summary[0] < self.job.position:
-            summary = await self.services.workers.errand(person, summarise, self.job.id)
+            summary = await self.services.workers.tasks.call(person, tasks.summarise, self.job.id)
             self._summary = summary
         return summary
 
-    def _order(self, estimates: list[float]) -> list[int]:
-        """The cells that a page draws, then the longest first."""
-        spec = self.job.spec if self.job.kind == "ntk" else None
-        pictured = spec.pictured_cells if isinstance(spec, NtkSpec) else []
-        return list(dict.fromkeys([*pictured, *longest_first(estimates)]))
-
     async def _work(self) -> None:
-        job, services = self.job, self.services
+        job, services, owner = self.job, self.services, Caller(self.job.person)
         if not job.status.is_active:
             return
         await services.workers.compiled.wait()
-        estimates: list[float] = await services.workers.errand(job.person, estimate, job.id)
         finished = await services.db.read(cells.finished, job.id)
-        remaining = [index for index in self._order(estimates) if index not in finished]
-        expected = sum(estimates[index] for index in remaining)
-        began, achieved = time.monotonic(), 0.0
+        schedule = await self.view(owner, partial(Study.schedule, finished=finished))
+        began = time.monotonic()
 
-        async def store(cell: Cell) -> None:
-            nonlocal achieved
-            size = sum(array.nbytes for array in cell.arrays.values())
-            await services.check_room(Caller(job.person), size)
+        async def store(cell: Cell, share: float) -> None:
+            await services.check_room(owner, sum(array.nbytes for array in cell.arrays.values()))
             job.position = max(job.position, await services.db.write(cells.add, job.id, cell))
-            achieved += estimates[cell.index]
-            if achieved:
-                # The estimates give the shares; the clock gives the speed, whatever else runs.
-                job.seconds_left = (time.monotonic() - began) * max(expected / achieved - 1, 0)
+            # The estimates give the shares; the clock gives the speed, whatever else runs.
+            job.seconds_left = (time.monotonic() - began) * (1 / share - 1)
             self.wake_watchers()
 
-        cores = await services.cells.count_cores()
-        self.show(status=Status.RUNNING, seconds_left=expected / cores)
-        await services.cells.run(CellWork(job.id, job.person, job.spec_json, remaining), store)
+        seconds = sum(schedule.values()) / await services.count_cores()
+        self.show(status=Status.RUNNING, seconds_left=seconds)
+        async with services.executor(job) as executor:
+            await run_cells(schedule, executor, store)
         _, summary = await self._summarise(job.person)
         await services.db.write(jobs.put_document, job.id, "summary", summary)
         await self.update(status=Status.DONE)

@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
 from descentlab.data.library import FolderLibrary, Library, default_data_dir
 from descentlab.data.prepare import load as load_samples
@@ -12,14 +13,12 @@ from descentlab.exports.saved import Saved, read_saved
 from descentlab.sdk.execution import Cores, LocalJob
 from descentlab.sdk.files import AnyPath, open_spec, read_file
 from descentlab.sdk.progress import bar_for
-from descentlab.sdk.results import TrainResult, carried_out, result_of
-from descentlab.sdk.settings import merged
+from descentlab.sdk.results import AnyResult, NtkResult, SweepResult, TrainResult, result_class
+from descentlab.sdk.settings import merged, with_stand_in_model
 from descentlab.sdk.sources import AbsentRows, Source, source_of
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
 
-if TYPE_CHECKING:
-    from descentlab.sdk.results import NtkResult, SweepResult
 MakeModule = Callable[[int], Any]
 
 
@@ -41,10 +40,8 @@ def train(
     given. `network` makes a `torch.nn.Module` from a width. A large network uses idle cores, up
     to `workers`.
     """
-    result: TrainResult = _run(
-        merged({"kind": "train"}, settings), x, y, network, progress, Cores(workers)
-    )
-    return result
+    spec = merged({"kind": "train"}, settings)
+    return cast(TrainResult, _run(spec, x, y, network, progress, Cores(workers)))
 
 
 def sweep(
@@ -56,15 +53,14 @@ def sweep(
     scheduler: str | None = None,
     progress: bool = True,
     **settings: Any,
-) -> "SweepResult":
+) -> SweepResult:
     """Fit a model for each combination of `axes`, such as `{"width": [2, 8, 32]}`, `trials` times.
 
     The rest is as for `train`. Cells run on all cores, on `workers` of them, or on the Dask
     cluster at `scheduler`; the numbers are the same.
     """
     spec = merged({"kind": "sweep"}, settings)
-    result: SweepResult = _run(spec, x, y, network, progress, Cores(workers, scheduler))
-    return result
+    return cast(SweepResult, _run(spec, x, y, network, progress, Cores(workers, scheduler)))
 
 
 def ntk(
@@ -76,11 +72,10 @@ def ntk(
     scheduler: str | None = None,
     progress: bool = True,
     **settings: Any,
-) -> "NtkResult":
+) -> NtkResult:
     """Train networks of several `widths` beside their linearisations. Otherwise as `sweep`."""
     spec = merged({"kind": "ntk"}, settings)
-    result: NtkResult = _run(spec, x, y, network, progress, Cores(workers, scheduler))
-    return result
+    return cast(NtkResult, _run(spec, x, y, network, progress, Cores(workers, scheduler)))
 
 
 def run(
@@ -93,7 +88,7 @@ def run(
     scheduler: str | None = None,
     progress: bool = True,
     **settings: Any,
-) -> Any:
+) -> AnyResult:
     """Run a spec of any kind: a dict, a JSON file or a preset's name.
 
     `settings` override the spec's, and `x` and `y` replace its rows.
@@ -108,7 +103,7 @@ def load(
     y: Any = None,
     *,
     network: MakeModule | None = None,
-) -> Any:
+) -> AnyResult:
     """A result that `save`, the command or the server wrote, as safetensors or JSON.
 
     A run predicts by itself. What needs your rows, such as a sweep's `predict`, takes them as
@@ -117,7 +112,9 @@ def load(
     return reopened(read_saved(read_file(path)), x, y, network)
 
 
-def reopened(saved: Saved, x: Any = None, y: Any = None, network: MakeModule | None = None) -> Any:
+def reopened(
+    saved: Saved, x: Any = None, y: Any = None, network: MakeModule | None = None
+) -> AnyResult:
     if network and not saved.is_custom:
         raise Refusal("This job had no custom network. Leave it out.", "network")
     if x is None and saved.spec.data.source == "table":
@@ -132,15 +129,18 @@ def reopened(saved: Saved, x: Any = None, y: Any = None, network: MakeModule | N
     # A table from a server has another id here.
     spec = saved.spec if x is None else source.spec
     source = Source(spec, library, shape, saved.result.get("reading", {}))
-    return result_of(replace(saved, spec=spec), _job(source, network))
+    return result_class(spec)(replace(saved, spec=spec), _job(source, network))
 
 
 def _job(source: Source, network: MakeModule | None) -> LocalJob:
     if network is None:
         return LocalJob(source.spec, source.library, reading=source.reading)
-    from descentlab.sdk.settings import custom_network
+    if not find_spec("torch"):
+        raise Refusal("Custom networks need PyTorch: pip install torch.", "network")
+    from descentlab.experiments.trainers.pytorch import TorchBackend
 
-    return LocalJob(source.spec, source.library, custom_network(network, source), source.reading)
+    backend = TorchBackend(network, source.row_shape)
+    return LocalJob(source.spec, source.library, backend, source.reading)
 
 
 def _run(
@@ -151,13 +151,11 @@ def _run(
     progress: bool,
     cores: Cores,
     folder: Path = Path(),
-) -> Any:
+) -> AnyResult:
     if network is not None:
-        from descentlab.sdk.settings import with_stand_in_model
-
         settings = with_stand_in_model(settings)
     job = _job(source_of(settings, x, y, folder), network)
-    result = carried_out(job, bar_for(job.title, progress), cores)
-    if result["status"] == "diverged":
-        warnings.warn(result["divergence"]["advice"], RuntimeWarning, stacklevel=3)
+    result = result_class(job.spec).carried_out(job, bar_for(job.title, progress), cores)
+    if isinstance(result, TrainResult) and result.divergence:
+        warnings.warn(result.divergence["advice"], RuntimeWarning, stacklevel=3)
     return result

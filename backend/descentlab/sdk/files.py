@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from descentlab.experiments.kinds import Export
+from descentlab.content.presets import find_preset
+from descentlab.experiments.kinds import KINDS, Export
+from descentlab.spec.job import Kind
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
 
@@ -18,7 +20,7 @@ _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps")
 _OTHER_FORMATS = (".xlsx", ".tsv", ".parquet", ".npy", ".npz", ".pt", ".pth", ".pkl", ".onnx")
 
 
-def export_for(path: Path, kind: str) -> Export:
+def export_for(path: Path, kind: Kind) -> Export:
     """What a file's name asks for. With any other ending it gets the whole result."""
     suffix = path.suffix.lower()
     if suffix in _PICTURES:
@@ -28,7 +30,7 @@ def export_for(path: Path, kind: str) -> Export:
         )
     if suffix in _OTHER_FORMATS:
         raise Refusal(f"There is no {suffix} export. Use .safetensors, .json, .csv, .py or .html.")
-    table: Export = "history.csv" if kind == "train" else "cells.csv"
+    table = next(export for export in KINDS[kind].exports if export.endswith(".csv"))
     by_suffix: dict[str, Export] = {".json": "result.json", ".csv": table, ".py": "predict.py"}
     return by_suffix.get(suffix, "result.safetensors")
 
@@ -47,8 +49,6 @@ def open_spec(spec: Mapping[str, Any] | AnyPath) -> tuple[Json, Path]:
     path = Path(spec).expanduser()
     if path.suffix or path.parent != Path() or path.is_file():
         return _read_settings(path), path.parent
-    from descentlab.content.presets import find_preset
-
     return dict(find_preset(str(spec)).spec), Path()
 
 

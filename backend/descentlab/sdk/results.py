@@ -8,42 +8,86 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Generic, Literal, Never, Self, TypeVar, assert_never, cast
 
 import numpy as np
 
 from descentlab.data.library import default_data_dir
 from descentlab.data.prepare import prepare
-from descentlab.data.samples import Array, listed
-from descentlab.experiments.fitted import FittedModel
+from descentlab.data.samples import Array, Label, listed
+from descentlab.experiments.fitted import FittedModel, predictions_of
 from descentlab.experiments.kinds import Export
+from descentlab.experiments.measures import Scores, error_of
 from descentlab.experiments.ntk.study import NtkStudy
+from descentlab.experiments.ntk.summary import NtkCell, Theory
+from descentlab.experiments.reports import DataFacts
+from descentlab.experiments.run import Divergence
 from descentlab.experiments.sweep.study import SweepStudy
-from descentlab.experiments.sweep.summary import curves
-from descentlab.exports.files import cell_rows, cells_with_curves, exported, history_rows
-from descentlab.exports.saved import Saved, dense_model, nested, objective_of
+from descentlab.experiments.sweep.summary import Curve, OverallVerdict, Ranked, SweepCell, curves
+from descentlab.exports.files import cell_rows, exported, history_rows
+from descentlab.exports.saved import Saved, nested
 from descentlab.sdk.execution import Cores, LocalJob, execute
 from descentlab.sdk.files import AnyPath, export_for, write_file
 from descentlab.sdk.new_rows import new_rows
 from descentlab.sdk.progress import Bar, Interrupted, bar_for, score_note
 from descentlab.sdk.settings import plain
-from descentlab.spec.ntk import NtkSpec
+from descentlab.spec.data import Task
+from descentlab.spec.job import JobSpec, Kind
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.sweep import SweepSpec
-from descentlab.spec.train import TrainSpec
 from descentlab.wire import Json
 
-if TYPE_CHECKING:
-    from descentlab.experiments.fitted import FittedModel
+T = TypeVar("T")
+
 MOST_RESCUED = 20
+
+
+class Entry(Generic[T]):
+    """A field of the server's result, as an attribute with a type and a description."""
+
+    def __init__(self, description: str) -> None:
+        self.__doc__ = description
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, result: "Result | None", _: type) -> T:
+        if result is not None and self._name not in result:
+            raise AttributeError(f"This result has no {self._name}.")
+        return cast(T, self if result is None else result[self._name])
+
+    def __set__(self, result: "Result", value: Never) -> None:
+        raise AttributeError(f"A result's {self._name} cannot be changed.")
 
 
 class Result(ABC):
     """Each field of the server's result is an attribute, and an item: `result["status"]`."""
 
+    kind = Entry[Kind]("`train`, `sweep` or `ntk`.")
+    version = Entry[str]("The version of Descent Lab that computed it.")
+    seed = Entry[int]("The job's seed.")
+    status = Entry[str]("`done`, `diverged`, or `cancelled` if it was cut short.")
+    data = Entry[DataFacts]("The data's `source` and `hash`, and `notes` on how it was read.")
+
     def __init__(self, saved: Saved, job: LocalJob) -> None:
         self._saved = saved
         self._job = job
+
+    @classmethod
+    def carried_out(
+        cls,
+        job: LocalJob,
+        bar: Bar,
+        cores: Cores,
+        earlier: Saved | None = None,
+        data_dir: Path | None = None,
+    ) -> Self:
+        """For `descentlab.run` and the command."""
+        saved, interrupted = execute(job, bar, cores, earlier)
+        result = cls(saved, replace(job, spec=saved.spec))
+        if interrupted:
+            folder = (data_dir or default_data_dir()) / "interrupted"
+            raise Interrupted(result, _rescued(result, folder))
+        return result
 
     def __getitem__(self, name: str) -> Any:
         return self._saved.result[name]
@@ -51,17 +95,9 @@ class Result(ABC):
     def __contains__(self, name: str) -> bool:
         return name in self._saved.result
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._saved.result:
-            raise AttributeError(f"{type(self).__name__} has no {name!r}", name=name, obj=self)
-        return self[name]
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._saved.result]
-
     def __repr__(self) -> str:
-        lines = [*self._describe(), *self["data"]["notes"], *self._saved.result.get("notes", ())]
-        return "\n  ".join([f"{self._job.title}: {self['status']}", *lines])
+        lines = [*self._describe(), *self.data["notes"], *self._saved.result.get("notes", ())]
+        return "\n  ".join([f"{self._job.title}: {self.status}", *lines])
 
     @property
     def spec(self) -> Json:
@@ -89,7 +125,7 @@ class Result(ABC):
         if what is None and path.suffix.lower() == ".html":
             write_file(path, self.plot().to_html().encode())
         else:
-            write_file(path, self.export(what or export_for(path, self["kind"])))
+            write_file(path, self.export(what or export_for(path, self.kind)))
         return path
 
     def export(self, what: Export) -> bytes:
@@ -107,7 +143,7 @@ class Result(ABC):
     def _rows(self) -> list[Json]: ...
 
     def _require_network(self) -> None:
-        if self._saved.is_custom and not self._job.custom:
+        if self._saved.is_custom and not self._job.is_custom:
             raise Refusal(
                 "A saved result holds no code. Give the custom network again: "
                 "descentlab.load(path, network=...)."
@@ -115,7 +151,20 @@ class Result(ABC):
 
 
 class TrainResult(Result):
-    """`metrics` are the kept model's scores, and `history` has each score's array by epoch."""
+    """A trained network. The kept model is the best under early stopping, and else the last."""
+
+    metrics = Entry[Scores]("The kept model's scores, such as `test_accuracy` or `test_mse`.")
+    history = Entry[dict[str, Array]]("Each score's array by epoch, from 0.")
+    epoch = Entry[int]("How many epochs were trained.")
+    kept_epoch = Entry[int]("The epoch of the kept model.")
+    stopped_early = Entry[bool]("Whether early stopping ended the run.")
+    sizes = Entry[dict[str, int]]("The rows for `train`, `validation` and `test`.")
+    seconds = Entry[dict[str, float]]("The time spent in `training` steps.")
+    parameters = Entry[int]("How many parameters the network has.")
+    learning_rate = Entry[float]("The absolute rate at the end.")
+    task = Entry[Task]("`classification` or `regression`.")
+    classes = Entry[list[Label] | None]("The labels, in the order of `probabilities`.")
+    divergence = Entry[Divergence | None]("If the cost blew up: its `epoch`, and `advice`.")
 
     @property
     def weights(self) -> Json:
@@ -140,7 +189,7 @@ class TrainResult(Result):
 
     def probabilities(self, rows: Any) -> Array:
         """The output for each of `classes`: rows × classes."""
-        if self["classes"] is None:
+        if self.classes is None:
             raise Refusal("A regression has no classes. Use `predict`.")
         return np.asarray(self._answer(rows)["probabilities"])
 
@@ -161,26 +210,20 @@ class TrainResult(Result):
     @cached_property
     def _model(self) -> FittedModel:
         self._require_network()
-        spec, encoding, custom = self._saved.spec, self._saved.encoding, self._job.custom
-        assert isinstance(spec, TrainSpec)
-        assert encoding
-        if not custom:
-            return dense_model(self._saved)
-        network: Any = custom.restore(spec, encoding, self._saved.weights)
-        return FittedModel(network, encoding, objective_of(spec, encoding))
+        return self._saved.model(self._job.backend)
 
     def _describe(self) -> list[str]:
-        rows = ", ".join(f"{count:,} {part}" for part, count in self["sizes"].items() if count)
-        kept = f", keeping epoch {self['kept_epoch']:,}" * (self["kept_epoch"] != self["epoch"])
+        rows = ", ".join(f"{count:,} {part}" for part, count in self.sizes.items() if count)
+        kept = f", keeping epoch {self.kept_epoch:,}" * (self.kept_epoch != self.epoch)
         scores = (
-            score_note({name: value for name, value in self["metrics"].items() if part in name})
-            for part in self["sizes"]
+            score_note({name: value for name, value in self.metrics.items() if part in name})
+            for part in self.sizes
         )
         return [
-            f"{self['task']}; rows: {rows}",
-            f"{self['parameters']:,} parameters, {self['epoch']:,} epochs{kept}",
+            f"{self.task}; rows: {rows}",
+            f"{self.parameters:,} parameters, {self.epoch:,} epochs{kept}",
             ", ".join(filter(None, scores)),
-            *([self["divergence"]["advice"]] if self["divergence"] else []),
+            *([self.divergence["advice"]] if self.divergence else []),
         ]
 
     def _rows(self) -> list[Json]:
@@ -188,31 +231,43 @@ class TrainResult(Result):
 
 
 class StudyResult(Result):
+    """Cells keep no weights: a cell's model is made anew, bit for bit."""
+
+    diverged = Entry[int]("How many cells diverged. The statistics leave them out.")
+    notes = Entry[list[str]]("What to know before trusting the figures.")
+
     def resume(
         self, *, workers: int | None = None, scheduler: str | None = None, progress: bool = True
     ) -> Self:
         """The whole result of a study that was cut short. Only its missing cells are run."""
         self._require_network()
         bar, cores = bar_for(self._job.title, progress), Cores(workers, scheduler)
-        result: Self = carried_out(self._job, bar, cores, self._saved)
-        return result
+        return self.carried_out(self._job, bar, cores, self._saved)
 
     def _rows(self) -> list[Json]:
         return cell_rows(self._saved)
 
-    def _tally(self, count: int) -> str:
-        diverged = f", of which {self['diverged']:,} diverged" if self["diverged"] else ""
-        return f"{len(self['cells']):,} of {count:,} cells{diverged}"
+    def _tally(self) -> str:
+        diverged = f", of which {self.diverged:,} diverged" if self.diverged else ""
+        return f"{len(self['cells']):,} of {self._job.study.spec.cell_count:,} cells{diverged}"
 
 
 class SweepResult(StudyResult):
-    """`cells`, a summary for each curve in `summaries`, a `verdict`, and a search's `ranking`."""
+    """A model for each combination of settings, and the statistics of their errors."""
 
-    def __init__(self, saved: Saved, job: LocalJob) -> None:
-        super().__init__(saved, job)
-        assert isinstance(saved.spec, SweepSpec)
-        self._spec = saved.spec
-        self._latest: tuple[int, TrainResult] | None = None
+    cells = Entry[list[SweepCell]]("A record for each fitted model: its `at`, `metrics` and more.")
+    along = Entry[str]("The axis that the curves follow, or `epochs`.")
+    measure = Entry[str | None]("What the curves show: `error_rate` or `mse`.")
+    curve_count = Entry[int]("How many curves the other axes make.")
+    summaries = Entry[list[Curve]]("Each curve's bands over the trials, threshold and verdict.")
+    verdict = Entry[OverallVerdict]("Whether the test error has a peak: its `outcome` and `text`.")
+    ranking = Entry[list[Ranked]]("Only in a search: the settings, best on validation rows first.")
+
+    _latest: tuple[int, TrainResult] | None = None
+
+    @property
+    def _study(self) -> SweepStudy:
+        return cast(SweepStudy, self._job.study)
 
     def model(
         self,
@@ -229,16 +284,15 @@ class SweepResult(StudyResult):
         index = self._index(plain({**(at or {}), **values}), trial)
         if self._latest is None or self._latest[0] != index:
             self._require_network()
-            study = self._job.study
-            assert isinstance(study, SweepStudy)
-            job = replace(self._job, spec=study.train_spec(self._spec, index, self._job.library))
-            self._latest = index, carried_out(job, bar_for(job.title, progress), Cores(workers=1))
+            job = replace(self._job, spec=self._study.train_spec(index))
+            bar = bar_for(job.title, progress)
+            self._latest = index, TrainResult.carried_out(job, bar, Cores(workers=1))
         return self._latest[1]
 
     def predict(self, rows: Any, at: Mapping[str, Any] | None = None, **choice: Any) -> Array:
         """The predictions of the cell that `model` gives for the same choice."""
         model = self.model(at, **choice)
-        if model["status"] == "diverged":
+        if model.status == "diverged":
             raise Refusal("That cell diverged. Choose another, such as predict(rows, trial=1).")
         return model.predict(rows)
 
@@ -253,10 +307,10 @@ class SweepResult(StudyResult):
         return studies.error_figure(self._curves(along) if along else self._saved.result)
 
     def _curves(self, along: str) -> Json:
-        return curves(self._spec.with_settings({"along": along}), cells_with_curves(self._saved))
+        return dict(curves(self._study.spec.with_settings({"along": along}), self._saved.cells()))
 
     def _index(self, wanted: Json, trial: int | None) -> int:
-        spec, ranking = self._spec, self._saved.result.get("ranking")
+        spec, ranking = self._study.spec, self._saved.result.get("ranking")
         if ranking and not wanted and trial is None:
             return int(ranking[0]["cell"])
         if unknown := sorted(wanted.keys() - spec.axes.keys()):
@@ -270,49 +324,49 @@ class SweepResult(StudyResult):
         return index
 
     def _describe(self) -> list[str]:
-        lines = [self._tally(self._spec.cell_count)]
-        if not self._spec.search:
-            return [*lines, self["verdict"]["text"]]
-        for best in self["ranking"][:1]:
+        lines = [self._tally()]
+        if not self._study.spec.search:
+            return [*lines, self.verdict["text"]]
+        for best in self.ranking[:1]:
             at = ", ".join(f"{path} = {value}" for path, value in best["at"].items())
             errors = (
                 f"{part} error {error:.3g}"
                 for part in ("validation", "test")
-                if (error := best.get(f"{part}_error")) is not None
+                if (error := error_of(best["metrics"], part)) is not None
             )
             lines.append(f"Best on the validation rows: {at}; {', '.join(errors) or 'diverged'}")
         return lines
 
 
 class NtkResult(StudyResult):
-    """`cells`, their `means` and `scores` by width, the log-log `slopes`, and the `theory`."""
+    """Networks of several widths, each beside its linearisation and the infinite-width limit."""
 
-    def __init__(self, saved: Saved, job: LocalJob) -> None:
-        super().__init__(saved, job)
-        assert isinstance(saved.spec, NtkSpec)
-        self._spec = saved.spec
-        self._latest: tuple[tuple[int, str], Callable[[Array], Array]] | None = None
+    cells = Entry[list[NtkCell]]("A record for each network: its `width`, `gap` and more.")
+    widths = Entry[list[int]]("In rising order. The other lists follow them.")
+    means = Entry[dict[str, list[float | None]]]("Of `gap`, `kernel_drift` and `weight_drift`.")
+    slopes = Entry[dict[str, float | None]]("Of each mean against the width, on log-log axes.")
+    fitted = Entry[dict[str, list[float] | None]]("The lines that have those slopes.")
+    scores = Entry[dict[str, dict[str, list[float | None]]]]("Mean scores of each predictor.")
+    predictors = Entry[dict[str, str]]("What each predictor is.")
+    theory = Entry[Theory]("Whether the theory of lazy training has `covered` this set-up.")
+
+    _latest: tuple[tuple[str, int, int], Callable[[Array], Array]] | None = None
 
     def predict(
         self, rows: Any, predictor: str = "network", *, width: int | None = None, trial: int = 0
     ) -> Array:
         """From the trained `network`, or from `linearized`, `min_norm`, `uncorrected` or
         `infinite`. By default at the largest width."""
-        from descentlab.experiments.fitted import predictions_of
-
         self._require_network()
-        spec, study, library = self._spec, self._job.study, self._job.library
-        assert isinstance(study, NtkStudy)
-        width = max(spec.widths) if width is None else width
-        index = _place(trial, range(spec.trials), "trial") * len(spec.widths)
-        index += _place(width, spec.widths, "width")
-        encoding = study.setup(spec, library, width).data.encoding
+        study = cast(NtkStudy, self._job.study)
+        trial, widths = _place(trial, range(study.spec.trials), "trial"), study.spec.widths
+        width = max(widths) if width is None else widths[_place(width, widths, "width")]
+        encoding = study.setup(study.spec.train_spec(width)).data.encoding
         inputs = encoding.inputs(encoding.numbers(new_rows(rows, encoding, self._job.reading)))
-        with self._job.like_a_worker():
-            if self._latest is None or self._latest[0] != (index, predictor):
-                self._latest = (index, predictor), study.predictor(spec, index, library, predictor)
-            outputs = self._latest[1](inputs)
-        return np.asarray(predictions_of(outputs, encoding))
+        with study.backend.on_one_thread():
+            if self._latest is None or self._latest[0] != (predictor, width, trial):
+                self._latest = (predictor, width, trial), study.predictor(predictor, width, trial)
+            return np.asarray(predictions_of(self._latest[1](inputs), encoding))
 
     def plot(self) -> Any:
         """A Plotly figure of the gap and the drifts, and of each predictor's error, by width."""
@@ -321,9 +375,9 @@ class NtkResult(StudyResult):
         return comparison_figure(self._saved.result)
 
     def _describe(self) -> list[str]:
-        slopes = [f"{name} {slope:.2f}" for name, slope in self["slopes"].items() if slope]
+        slopes = [f"{name} {slope:.2f}" for name, slope in self.slopes.items() if slope]
         fitted = [f"Log-log slopes against width: {', '.join(slopes)}"] if slopes else []
-        return [self._tally(self._spec.cell_count), *fitted, self["theory"]["text"]]
+        return [self._tally(), *fitted, self.theory["text"]]
 
 
 def _place(value: Any, values: list[Any] | range, name: str) -> int:
@@ -332,28 +386,19 @@ def _place(value: Any, values: list[Any] | range, name: str) -> int:
     return values.index(value)
 
 
-def result_of(saved: Saved, job: LocalJob) -> Any:
-    if saved.spec.kind == "train":
-        return TrainResult(saved, job)
-
-    return (SweepResult if saved.spec.kind == "sweep" else NtkResult)(saved, job)
+AnyResult = TrainResult | SweepResult | NtkResult
 
 
-def carried_out(
-    job: LocalJob,
-    bar: Bar,
-    cores: Cores,
-    earlier: Saved | None = None,
-    data_dir: Path | None = None,
-) -> Any:
-    """`earlier` is an unfinished study, whose cells are not run again."""
-    saved, interrupted = execute(job, bar, cores, earlier)
-    result = result_of(saved, job)
-    if interrupted:
-        raise Interrupted(
-            result, _rescued(result, (data_dir or default_data_dir()) / "interrupted")
-        )
-    return result
+def result_class(spec: JobSpec) -> type[AnyResult]:
+    match spec.kind:
+        case "train":
+            return TrainResult
+        case "sweep":
+            return SweepResult
+        case "ntk":
+            return NtkResult
+        case unknown:
+            assert_never(unknown)
 
 
 def _rescued(result: Result, folder: Path) -> Path | None:
@@ -361,7 +406,7 @@ def _rescued(result: Result, folder: Path) -> Path | None:
     moment = f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() // 1000 % 10**6:06}"
     with suppress(OSError, Refusal):
         folder.mkdir(parents=True, exist_ok=True)
-        path = result.save(folder / f"{moment}-{result['kind']}.safetensors")
+        path = result.save(folder / f"{moment}-{result.kind}.safetensors")
         for old in sorted(folder.glob("*-*-*-*.safetensors"))[:-MOST_RESCUED]:
             old.unlink()
         return path

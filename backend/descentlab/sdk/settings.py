@@ -1,10 +1,9 @@
 """Settings as Python callers write them, laid over a spec."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from descentlab.spec.data import GeneratedData, MnistData, TableData
 from descentlab.spec.job import JobSpec, parse_job
@@ -44,9 +43,6 @@ _ELSEWHERE = {
 }
 _WIDTH_IN = {"train": "hidden=[8, 8]", "sweep": 'axes={"width": [8, 32]}', "ntk": "widths=[8, 32]"}
 
-if TYPE_CHECKING:
-    from descentlab.experiments.trainers.pytorch import CustomNetwork
-    from descentlab.sdk.sources import Source
 DEFAULT_WIDTH = 16
 _ITS_OWN = "A custom network brings its own layers, starting weights and dropout. Leave this out."
 
@@ -111,14 +107,6 @@ def parsed(settings: Json) -> JobSpec:
         if meant in (refusal.field, name) and (name not in _TOP or name == refusal.field):
             raise
         raise Refusal(f"There is no such setting. Did you mean {meant}?", refusal.field) from None
-
-
-def custom_network(make: Callable[[int], Any], source: "Source") -> "CustomNetwork":
-    if not find_spec("torch"):
-        raise Refusal("Custom networks need PyTorch: pip install torch.", "network")
-    from descentlab.experiments.trainers.pytorch import CustomNetwork
-
-    return CustomNetwork(make, source.row_shape)
 
 
 def with_stand_in_model(settings: Json) -> Json:

@@ -1,6 +1,7 @@
 """What every kind of job has, and the repeated trials of a study."""
 
 import hashlib
+from abc import abstractmethod
 from typing import TypeVar
 
 from pydantic import Field
@@ -50,6 +51,10 @@ class Trials(Experiment):
         title="Trials",
         description="Repeats of each setting, each with fresh random draws.",
     )
+
+    @property
+    @abstractmethod
+    def cell_count(self) -> int: ...
 
     def trial_seed(self, trial: int) -> int:
         """Trial 0 is the job's own seed. Later ones are hashed, so that two seeds share none."""

@@ -1,6 +1,6 @@
 """Any job's spec."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Tag, TypeAdapter, ValidationError
 
@@ -10,6 +10,7 @@ from descentlab.spec.refusal import Refusal
 from descentlab.spec.sweep import SweepSpec
 from descentlab.spec.train import TrainSpec
 
+Kind = Literal["train", "sweep", "ntk"]
 JobSpec = Annotated[
     Annotated[TrainSpec, Tag("<TrainSpec>")]
     | Annotated[SweepSpec, Tag("<SweepSpec>")]

@@ -98,11 +98,6 @@ class NtkSpec(Trials):
     def cell_count(self) -> int:
         return len(self.widths) * self.trials
 
-    @property
-    def pictured_cells(self) -> list[int]:
-        """Each width's first trial, narrowest first. Someone who watches is waiting for these."""
-        return sorted(range(len(self.widths)), key=self.widths.__getitem__)
-
     def place(self, index: int) -> tuple[int, int]:
         """A cell's trial and width."""
         trial, position = divmod(index, len(self.widths))

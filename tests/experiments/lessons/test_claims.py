@@ -7,7 +7,7 @@ import pytest
 
 from descentlab.content.lessons import lessons
 from descentlab.data.library import FolderLibrary
-from descentlab.experiments.kinds import study_for
+from descentlab.experiments.kinds import study_class
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import resolve
 from descentlab.experiments.views.health import health
@@ -49,10 +49,8 @@ def curves(runs, column):
 
 def studied(*which):
     (spec,) = specs(*which)
-    study = study_for(spec)
-    spec = study.resolve(spec, LIBRARY)
-    cells = [study.run_cell(spec, at, LIBRARY, lambda: None) for at in range(spec.cell_count)]
-    return study.summarise(spec, cells)
+    study = study_class(spec.kind)(spec, LIBRARY).resolved()
+    return study.summary(list(map(study.run_cell, range(spec.cell_count))))
 
 
 def epochs_to(accuracy, curve):

@@ -23,7 +23,7 @@ def points(x):
 
 
 def first_record(study, spec):
-    return study.run_cell(study.resolve(spec, LIBRARY), 0, LIBRARY, lambda: None).record
+    return study(spec, LIBRARY).resolved().run_cell(0).record
 
 
 @pytest.mark.parametrize(
@@ -43,9 +43,9 @@ def test_comparisons_and_sweep_cells_give_the_least_squares_errors(data, model, 
     shared = {"data": data, "model": model, "training": {"epochs": 2}, "trials": 1}
     spec = NtkSpec.parse(shared | {"widths": [width]})
     sweep = SweepSpec.parse(shared | {"axes": {"width": [width]}, "kernel_predictors": PREDICTORS})
-    compared, swept = first_record(NtkStudy(), spec), first_record(SweepStudy(), sweep)["kernel"]
+    compared, swept = first_record(NtkStudy, spec), first_record(SweepStudy, sweep)["kernel"]
 
-    setup = NtkStudy().setup(spec, LIBRARY, width)
+    setup = NtkStudy(spec, LIBRARY).setup(spec.train_spec(width))
     start, train = starting_network(setup).astype("float64"), setup.data.train
     oracle, j, y = oracle_of(start), jacobian(start, train.x), train.y.ravel()
     w0, residual = oracle.flat(), y - oracle.forward(train.x)[0].ravel()

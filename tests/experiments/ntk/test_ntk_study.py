@@ -17,10 +17,10 @@ SMALL = {"data": {"source": "moons", "samples": 24}, "widths": [6, 12], "trials"
 
 
 def compare(**settings):
-    study = NtkStudy()
-    spec = study.resolve(NtkSpec.parse(settings), LIBRARY)
-    cells = [study.run_cell(spec, index, LIBRARY, lambda: None) for index in range(spec.cell_count)]
-    result = {"cells": [cell.record for cell in cells], **study.summarise(spec, cells)}
+    study = NtkStudy(NtkSpec.parse(settings), LIBRARY).resolved()
+    spec = study.spec
+    cells = [study.run_cell(index) for index in range(spec.cell_count)]
+    result = {"cells": [cell.record for cell in cells], **study.summarise(cells)}
     json.dumps(result, allow_nan=False)
     return spec, result, cells
 
@@ -53,7 +53,7 @@ def test_a_cell_equals_the_comparison_done_by_hand(classes):
         widths=[7],
         trials=2,
     )
-    cell, setup = result["cells"][1], NtkStudy().setup(spec, LIBRARY, 7, trial=1)
+    cell, setup = result["cells"][1], NtkStudy(spec, LIBRARY).setup(spec.train_spec(7, trial=1))
     train, test, start = setup.data.train, setup.data.test, starting_network(setup)
     coding = np.array([[-1.0], [1.0]]) if classes == 2 else np.eye(3) - 1 / 3
     oracle, j, y = oracle_of(start), jacobian(start, train.x), coding[train.y]
@@ -94,10 +94,10 @@ def test_without_a_hidden_layer_the_network_is_its_linearisation():
 
 def test_a_cell_does_not_depend_on_the_cells_before_it():
     spec, result, cells = compare(**SMALL | {"trials": 2})
-    study = NtkStudy()
-    study.run_cell(spec.with_settings({"ridge": 1}), 0, LIBRARY, lambda: None)
+    study = NtkStudy(spec, LIBRARY)
+    NtkStudy(spec.with_settings({"ridge": 1}), LIBRARY, cache=study.cache).run_cell(0)
     for index in (3, 1):
-        alone = study.run_cell(spec, index, LIBRARY, lambda: None)
+        alone = study.run_cell(index)
         assert alone.record == result["cells"][index]
         np.testing.assert_equal(dict(alone.arrays), dict(cells[index].arrays))
 
@@ -194,22 +194,25 @@ def test_early_stopping_ends_all_three_fits_at_the_same_step():
 def test_too_many_rows_are_refused_with_a_train_size_that_fits():
     data = {"source": "blobs", "samples": 4000, "classes": 3}
     with pytest.raises(Refusal, match="train_size to 1,666") as refused:
-        NtkStudy().resolve(NtkSpec.parse({"data": data}), LIBRARY)
+        NtkStudy(NtkSpec.parse({"data": data}), LIBRARY).resolved()
 
     assert refused.value.field == "data.train_size"
-    NtkStudy().resolve(NtkSpec.parse({"data": data | {"train_size": 1666}}), LIBRARY)
+    NtkStudy(NtkSpec.parse({"data": data | {"train_size": 1666}}), LIBRARY).resolved()
 
 
 def test_replayed_predictors_and_a_sweeps_errors_agree_with_the_cell():
     spec, result, _ = compare(
         data={"source": "bumps", "samples": 30}, widths=[9], trials=1, ridge=0.1
     )
-    setup, errors = NtkStudy().setup(spec, LIBRARY, 9), result["cells"][0]["test_mse"]
+    setup, errors = (
+        NtkStudy(spec, LIBRARY).setup(spec.train_spec(9)),
+        result["cells"][0]["test_mse"],
+    )
     names, test = ["linearized", "min_norm", "uncorrected", "infinite"], setup.data.test
     swept = kernel_errors(setup, starting_network(setup), names, 0.1, lambda: None)
 
     for name in ["network", *names]:
-        outputs = NtkStudy().predictor(spec, 0, LIBRARY, name)(test.x)
+        outputs = NtkStudy(spec, LIBRARY).predictor(name, 9)(test.x)
         assert np.mean((outputs - test.y) ** 2) == pytest.approx(errors[name])
     assert {name: swept[name]["test_mse"] for name in names} == pytest.approx(
         {name: errors[name] for name in names}

@@ -10,18 +10,16 @@ class Swept:
     """A sweep run whole, in this process."""
 
     def __init__(self, settings, library=None):
-        self.study, self.library = SweepStudy(), library or MemoryLibrary()
-        self.spec = self.study.resolve(SweepSpec.parse(settings), self.library)
+        self.library = library or MemoryLibrary()
+        self.study = SweepStudy(SweepSpec.parse(settings), self.library).resolved()
+        self.spec = self.study.spec
         with threadpool_limits(1):  # as in a worker
-            self.cells = [
-                self.study.run_cell(self.spec, index, self.library, lambda: None)
-                for index in range(self.spec.cell_count)
-            ]
+            self.cells = [self.study.run_cell(index) for index in range(self.spec.cell_count)]
         self.records = [cell.record for cell in self.cells]
-        self.result = self.study.summarise(self.spec, self.cells)
+        self.result = self.study.summarise(self.cells)
 
     def train_spec(self, index, epoch=None):
-        return self.study.train_spec(self.spec, index, self.library, epoch)
+        return self.study.train_spec(index, epoch)
 
 
 @pytest.fixture(scope="session")

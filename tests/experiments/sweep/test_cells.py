@@ -28,7 +28,7 @@ def test_the_default_sweep_is_short_and_learns_more_when_wider(sweep):
     done = sweep({})
     errors = done.result["summaries"][0]["test"]["median"]
     assert errors[0] > 0.3 > 0.1 > errors[-1]
-    assert sum(done.study.estimate(done.spec, done.library)) < 5
+    assert sum(done.study.estimates()) < 5
 
 
 @pytest.mark.parametrize("training", [{"dropout": 0.1}, {"patience": 3, "learning_rate": 0.1}])
@@ -47,9 +47,8 @@ def test_a_cells_train_spec_is_that_very_model(sweep, training):
 
 def test_a_trial_shares_its_split_and_its_corrupted_labels():
     axes = {"data.train_size": [20, 100, 216], "width": [1, 3], "training.patience": [None, 2]}
-    spec = SweepStudy().resolve(
-        SweepSpec.parse({"data": CARS, "axes": axes}),
-        MemoryLibrary(),
+    spec = (
+        SweepStudy(SweepSpec.parse({"data": CARS, "axes": axes}), MemoryLibrary()).resolved().spec
     )
 
     def data(point, trial):
@@ -71,7 +70,7 @@ def test_a_trial_shares_its_split_and_its_corrupted_labels():
 def test_a_cell_is_the_same_alone_and_after_its_spec_is_stored(sweep):
     done = sweep(SMALL)
     stored = parse_job(json.loads(done.spec.model_dump_json()))
-    alone = SweepStudy().run_cell(stored, 2, MemoryLibrary(), lambda: None)
+    alone = SweepStudy(stored, MemoryLibrary()).run_cell(2)
     assert alone.record == done.records[2]
     np.testing.assert_equal(dict(alone.arrays), dict(done.cells[2].arrays))
 
@@ -91,7 +90,7 @@ def test_a_heartbeat_that_raises_abandons_a_long_cell():
     spec = SweepSpec.parse({"data": {"samples": 5000}, "training": {"epochs": 1_000_000}})
     beats = iter(range(2))
     with pytest.raises(StopIteration):
-        SweepStudy().run_cell(spec, 5, MemoryLibrary(), lambda: next(beats))
+        SweepStudy(spec, MemoryLibrary()).run_cell(5, lambda: next(beats))
 
 
 def test_prepared_data_is_reused_but_never_across_different_rows():
@@ -131,14 +130,14 @@ def test_prepared_data_is_reused_but_never_across_different_rows():
 )
 def test_a_point_that_cannot_run_is_refused_before_any_does(settings, field, words):
     with pytest.raises(Refusal, match=words) as refused:
-        SweepStudy().resolve(SweepSpec.parse(settings), MemoryLibrary())
+        SweepStudy(SweepSpec.parse(settings), MemoryLibrary()).resolved()
     assert refused.value.field == field
 
 
 def test_the_estimate_follows_the_work():
     def seconds(**settings):
         spec = SweepSpec.parse({"axes": {"width": [8, 512]}, "trials": 2, **settings})
-        return SweepStudy().estimate(spec, MemoryLibrary())
+        return SweepStudy(spec, MemoryLibrary()).estimates()
 
     narrow, wide, *second_trial = seconds()
     assert wide > 20 * narrow

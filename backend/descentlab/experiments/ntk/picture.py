@@ -12,6 +12,7 @@ from descentlab.experiments.setup import Setup
 from descentlab.experiments.views.points import Grid
 from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule
 from descentlab.tangent.regression import Spectrum
+from descentlab.wire import Answer, Matrix, Tensor, Vector
 
 CURVE_POINTS = 160
 PLANE_SIDE = 40
@@ -22,12 +23,37 @@ DIRECTIONS = 120
 BAND_STDS = 2
 
 
+class Picture(Answer, total=False):
+    """Fits are snapshots × the probe's shape × outputs. Only some models have the limit's keys."""
+
+    epochs: Vector
+    steps: Vector
+    network: Tensor
+    linearized: Tensor
+    infinite: Tensor
+    band_low: Tensor
+    band_high: Tensor
+    directions: Vector
+    """The ranks of the `eigenvalues` that are shown."""
+    eigenvalues: Vector
+    infinite_directions: Vector
+    infinite_eigenvalues: Vector
+    linearized_learnt: Matrix
+    """The share of each direction's error that is gone: snapshots × directions."""
+    network_learnt: Matrix
+    kernel_before: Matrix
+    kernel_after: Matrix
+    kernel_infinite: Matrix
+
+
 def evenly(count: int, most: int) -> slice:
     return slice(None, None, -(-count // most))
 
 
 @dataclass(frozen=True, eq=False)
 class Probe:
+    """Where the fits are drawn: along one input, across two, or else on some held-out rows."""
+
     setup: Setup
     x: Array
     shape: list[int]  # of the grid, or the number of rows

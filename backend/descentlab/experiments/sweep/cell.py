@@ -5,29 +5,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from pydantic_core import to_jsonable_python
 from threadpoolctl import threadpool_limits
 
-from descentlab.data.library import Library
-from descentlab.data.prepare import Prepared
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
-from descentlab.experiments.estimate import curve_epochs
 from descentlab.experiments.history import History
-from descentlab.experiments.measures import Scores, scores
+from descentlab.experiments.measures import Scores, curve_epochs, linear_scores
 from descentlab.experiments.run import Run
-from descentlab.experiments.setup import Setup, linear_targets, resolve_with
-from descentlab.experiments.study import SLICE_SECONDS, Cell, DataCache, Heartbeat
-from descentlab.experiments.sweep.statistics import Residuals, probe
-from descentlab.experiments.trainers.native import MakeTrainer, engine_trainer, starting_network
-from descentlab.spec.data import GeneratedData
+from descentlab.experiments.setup import Setup, linear_targets
+from descentlab.experiments.study import SLICE_SECONDS, Heartbeat
+from descentlab.experiments.sweep.statistics import Residuals
+from descentlab.experiments.trainers import Backend
+from descentlab.experiments.trainers.native import starting_network
 from descentlab.spec.ntk import KernelPredictor
 from descentlab.spec.sweep import SweepSpec
 from descentlab.tangent.differentiable import differentiable
 from descentlab.tangent.predictors import InfiniteLimit, Linearisation
 from descentlab.tangent.protocol import Differentiable
 from descentlab.tangent.theory import why_no_limit
-from descentlab.wire import Json
+from descentlab.wire import Json, as_sent
 
 RECORDED = ("parameters", "metrics", "epoch", "kept_epoch", "divergence")
 
@@ -40,7 +36,8 @@ class Fit:
 
     @property
     def sound(self) -> bool:
-        finite = all(math.isfinite(score) for score in self.record["metrics"].values())
+        costs = (score for name, score in self.record["metrics"].items() if name.endswith("_cost"))
+        finite = all(map(math.isfinite, costs))
         return finite and not self.record.get("divergence")
 
 
@@ -50,7 +47,7 @@ def descend(run: Run, heartbeat: Heartbeat) -> Fit:
         heartbeat()
         if len(piece := run.advance(seconds=SLICE_SECONDS, score_at=scored)):
             pieces.append(piece)
-    summary, model = run.summary(), run.kept
+    summary, model = dict(run.summary()), run.kept
     return Fit(
         {name: summary[name] for name in RECORDED} | {"weight_norm": model.network.weight_norm()},
         lambda x, y: model.outputs(x) - run.setup.targets(y),
@@ -58,30 +55,16 @@ def descend(run: Run, heartbeat: Heartbeat) -> Fit:
     )
 
 
-def run_cell(
-    spec: SweepSpec,
-    index: int,
-    library: Library,
-    cache: DataCache,
-    heartbeat: Heartbeat,
-    make_trainer: MakeTrainer | None,
-) -> Cell:
-    trial, point = spec.place(index)
-    at = spec.point(point)
-    settings = spec.train_spec(at, trial)
-    data = cache.prepared(settings.data, settings.seed, library)
-    setup, ridge = resolve_with(settings, data), spec.ridge_at(at)
-    record = {"index": index, "at": at, "trial": trial, "seed": settings.seed, **_facts(setup)}
-    exact = spec.method == "random_features"
-    run = None if exact else Run(setup, make_trainer=make_trainer or engine_trainer)
+def fit_cell(
+    setup: Setup, spec: SweepSpec, ridge: float, backend: Backend, heartbeat: Heartbeat
+) -> tuple[Json, Fit]:
+    record, exact = _facts(setup), spec.method == "random_features"
+    run = None if exact else Run(setup, trainer=backend.trainer(setup))
     if spec.kernel_predictors:
         start = run.trainer.network if run else starting_network(setup)
         record["kernel"] = kernel_errors(setup, start, spec.kernel_predictors, ridge, heartbeat)
     fit = descend(run, heartbeat) if run else solve(setup, ridge, heartbeat)
-    record |= _outcome(fit)
-    shared = _probe_source(spec, setup, library, cache)
-    probes = probe(setup, shared, fit.residuals) if fit.sound and shared else {}
-    return Cell(index, record, {**fit.curves, **probes})
+    return record | _outcome(fit), fit
 
 
 def _facts(setup: Setup) -> Json:
@@ -98,18 +81,6 @@ def _outcome(fit: Fit) -> Json:
     # The last finite scores of a run that blew up would pass for a result.
     blank = {"metrics": dict.fromkeys(fit.record["metrics"]), "weight_norm": None}
     return {"status": "diverged", **fit.record, **blank}
-
-
-def _probe_source(
-    spec: SweepSpec, setup: Setup, library: Library, cache: DataCache
-) -> Prepared | None:
-    """Data whose test rows other trials predict too."""
-    data = setup.spec.data
-    if not isinstance(data, GeneratedData) or data.seed is not None:
-        return setup.data
-    if data.source == "two_scales":
-        return None  # each trial has a teacher of its own
-    return cache.prepared(data, spec.seed, library)
 
 
 def least_squares(features: Array, targets: Array, ridge: float) -> Array:
@@ -129,7 +100,7 @@ def least_squares(features: Array, targets: Array, ridge: float) -> Array:
 def solve(setup: Setup, ridge: float, heartbeat: Heartbeat) -> Fit:
     network, parts = _solved(setup, ridge, heartbeat), setup.data.parts
     heartbeat()
-    metrics = scores(setup, {part: network.logits(rows.x) for part, rows in parts.items()})
+    metrics = linear_scores(setup, {part: network.logits(rows.x) for part, rows in parts.items()})
     metrics |= {f"{part}_cost": metrics[f"{part}_mse"] * setup.outputs / 2 for part in parts}
     weight = network.layers[-1].weight
     norm = float(np.linalg.norm(weight))
@@ -141,9 +112,7 @@ def solve(setup: Setup, ridge: float, heartbeat: Heartbeat) -> Fit:
 
 def solved_weights(setup: Setup, ridge: float) -> Json:
     """In the shape of `initial_weights`, so that an ordinary run can start from the solution."""
-    weights = _solved(setup, ridge, lambda: None).weights()
-    plain: Json = to_jsonable_python(weights, fallback=np.ndarray.tolist)
-    return plain
+    return as_sent(_solved(setup, ridge, lambda: None).weights())
 
 
 def _solved(setup: Setup, ridge: float, heartbeat: Heartbeat) -> Network:
@@ -184,7 +153,7 @@ def kernel_errors(
         }
         kernel = {"rank": fit.spectrum.rank, "condition": fit.spectrum.condition}
         return {
-            name: scores(setup, {part: fits[name] for part, fits in parts.items()}) | kernel
+            name: linear_scores(setup, {part: fits[name] for part, fits in parts.items()}) | kernel
             for name in parts["train"]
             if name in predictors
         }

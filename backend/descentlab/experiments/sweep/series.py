@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from descentlab.data.samples import Array
-from descentlab.experiments.estimate import curve_epochs
-from descentlab.experiments.measures import error_of
+from descentlab.experiments.measures import curve_epochs, error_of
 from descentlab.experiments.study import Cell
 from descentlab.spec.sweep import SweepSpec
 from descentlab.wire import Json
@@ -112,7 +111,7 @@ def arrange(spec: SweepSpec, cells: Sequence[Cell], wanted: slice = slice(None))
 
 def _over_epochs(spec: SweepSpec, point: int, cells: list[Cell]) -> Series:
     at = spec.point(point)
-    epochs = curve_epochs(spec.train_spec(at).training.epochs)
+    epochs = list(curve_epochs(spec.train_spec(at).training.epochs))
     return Series("epochs", at, epochs, [point] * len(epochs), [cells] * len(epochs), spec.trials)
 
 

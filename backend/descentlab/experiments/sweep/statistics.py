@@ -9,13 +9,22 @@ from descentlab.data.prepare import Prepared
 from descentlab.data.samples import Array
 from descentlab.experiments.setup import Setup
 from descentlab.experiments.study import Cell
-from descentlab.wire import Json
+from descentlab.wire import Answer
 
 MOST_PROBE_ROWS = 256
 MOST_PROBE_VALUES = 4096
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 # Outputs less targets, given inputs and `Rows.y`.
 Residuals = Callable[[Array, Array], Array]
+
+
+class Band(Answer):
+    """A value for each point. `low` and `high` are the quartiles that bound half of its trials."""
+
+    mean: list[float | None]
+    median: list[float | None]
+    low: list[float | None]
+    high: list[float | None]
 
 
 def listed(values: Iterable[float]) -> list[float | None]:
@@ -44,8 +53,7 @@ def median(values: Array) -> Array:
     return quantile(values, 0.5)
 
 
-def band(values: Array) -> Json:
-    """Each point's mean and median, and the quartiles that bound half of its trials."""
+def band(values: Array) -> Band:
     return {
         "mean": listed(mean(values)),
         "median": listed(median(values)),
@@ -70,6 +78,7 @@ def probe(setup: Setup, shared: Prepared, residuals: Residuals) -> dict[str, Arr
 def bias_and_variance(cells: Sequence[Cell]) -> tuple[float, float]:
     """Unbiased estimates that add up to the probe rows' MSE. The bias² includes the data's noise.
 
+    They rest on several trials' residuals for the same rows, which each cell keeps from `probe`.
     Under a huge variance the bias cannot be measured, and is NaN.
     """
     probes = [cell.arrays for cell in cells if "probe_rows" in cell.arrays]

@@ -2,91 +2,155 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
-from descentlab.data.library import Library
 from descentlab.data.prepare import Prepared, Rows
-from descentlab.experiments.estimate import Workload, cell_seconds
-from descentlab.experiments.kinds import study_for
+from descentlab.data.samples import Array
+from descentlab.experiments.estimate import cell_seconds
 from descentlab.experiments.setup import Setup, resolve_with, with_validation_rows
-from descentlab.experiments.study import Cell, DataCache, Heartbeat
+from descentlab.experiments.study import Cell, Heartbeat, Study
+from descentlab.experiments.sweep.cell import fit_cell, solved_weights
 from descentlab.experiments.sweep.series import main_axis
-from descentlab.experiments.sweep.summary import curves, summarise
-from descentlab.experiments.sweep.verdict import overall
+from descentlab.experiments.sweep.statistics import probe
+from descentlab.experiments.sweep.summary import SweepSummary, summarise
+from descentlab.spec.data import Data, GeneratedData
 from descentlab.spec.ntk import check_kernel_size
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.sweep import SweepSpec
 from descentlab.spec.train import TrainSpec
-from descentlab.wire import Json
+from descentlab.wire import Answer, Json
 
-if TYPE_CHECKING:
-    from descentlab.experiments.trainers.native import MakeTrainer
 MOST_FEATURE_VALUES = 100_000_000  # training rows × random features
 MOST_LOADED_VALUES = 500_000_000  # over all the data sets that the axes make
+FACTS = ("trial", "seed", "status", "parameters", "epoch", "kept_epoch", "weight_norm")
 
 
-@dataclass(frozen=True, eq=False)
-class SweepStudy:
-    make_trainer: "MakeTrainer | None" = None
-    cache: DataCache = field(default_factory=DataCache)
+class Forecast(Answer):
+    cells: int
+    cpu_seconds: float
+    seconds: float
+    """On as many idle cores as `workers`."""
+    workers: int
+    train_rows: int
 
-    def resolve(self, spec: SweepSpec, library: Library) -> SweepSpec:
-        if self.make_trainer and spec.method == "random_features":
-            raise Refusal("A custom network is trained by descent. Leave `method` out.", "method")
-        return with_defaults(spec, library, self.cache)
 
-    def estimate(self, spec: SweepSpec, library: Library) -> list[float]:
-        return [cell_seconds(spec, w) for w in workloads(spec, library, self.cache)] * spec.trials
+class SweepStudy(Study[SweepSpec]):
+    def _with_defaults(self) -> SweepSpec:
+        spec = self.spec
+        if spec.method == "random_features":
+            if self.backend.described(spec.model) is None:
+                raise Refusal(
+                    "A custom network is trained by descent. Leave `method` out.", "method"
+                )
+            spec = _with_exact_fit_defaults(spec)
+        # One point that stops early gives them all validation rows, so that they share a split.
+        if spec.search or any(spec.axes.get("training.patience", [spec.training.patience])):
+            spec = with_validation_rows(spec)
+        found = {(setup.data.encoding.task, setup.cost) for setup in self._points(spec)}
+        if len({task for task, _ in found}) > 1:
+            raise Refusal(
+                "The axes mix regression and classification, whose errors do not compare. "
+                "Start a sweep for each.",
+                "axes",
+            )
+        cost = {"training.cost": found.pop()[1]} if len(found) == 1 else {}
+        return spec.with_settings({"along": main_axis(spec), **cost})
 
-    def run_cell(self, spec: SweepSpec, index: int, library: Library, heartbeat: Heartbeat) -> Cell:
-        from descentlab.experiments.sweep.cell import run_cell
+    def estimates(self) -> list[float]:
+        spec = self.spec
+        kernel, exact = bool(spec.kernel_predictors), spec.method == "random_features"
+        return [
+            cell_seconds(s, kernel=kernel, exact=exact) for s in self._points(spec)
+        ] * spec.trials
 
-        return run_cell(spec, index, library, self.cache, heartbeat, self.make_trainer)
+    def forecast(self, cores: int) -> Forecast:
+        seconds = self.estimates()
+        return {
+            "cells": len(seconds),
+            "cpu_seconds": sum(seconds),
+            "seconds": max(sum(seconds) / cores, *seconds),
+            "workers": cores,
+            "train_rows": max(len(setup.data.train) for setup in self._points(self.spec)),
+        }
 
-    def summarise(self, spec: SweepSpec, cells: Sequence[Cell]) -> Json:
-        return summarise(spec, cells)
+    def sources(self) -> Iterator[Data]:
+        spec = self.spec
+        return (spec.train_spec(spec.point(point)).data for point in range(spec.point_count))
 
-    def train_spec(
-        self, spec: SweepSpec, index: int, library: Library, epoch: int | None = None
-    ) -> TrainSpec:
+    def _run_cell(self, index: int, heartbeat: Heartbeat) -> tuple[Json, Mapping[str, Array]]:
+        trial, point = self.spec.place(index)
+        at = self.spec.point(point)
+        setup = self.setup(self.spec.train_spec(at, trial))
+        record, fit = fit_cell(setup, self.spec, self.spec.ridge_at(at), self.backend, heartbeat)
+        shared = self._probe_source(setup)
+        probes = probe(setup, shared, fit.residuals) if fit.sound and shared else {}
+        return {"at": at, "trial": trial, "seed": setup.spec.seed, **record}, fit.curves | probes
+
+    def summarise(self, cells: Sequence[Cell]) -> SweepSummary:
+        return summarise(self.spec, cells)
+
+    @staticmethod
+    def cell_row(record: Json) -> Json:
+        kernel = {
+            f"{predictor}_{name}": score
+            for predictor, scores in record.get("kernel", {}).items()
+            for name, score in scores.items()
+        }
+        facts = {name: record[name] for name in FACTS if name in record}
+        return {"cell": record["index"], **record["at"], **facts, **record["metrics"], **kernel}
+
+    def train_spec(self, index: int, epoch: int | None = None) -> TrainSpec:
         """The run that ends with a cell's very model, or with that model at an earlier epoch."""
+        spec = self.spec
         if not 0 <= index < spec.cell_count:
             raise Refusal(f"The cells are numbered 0 to {spec.cell_count - 1}.", "index")
         trial, point = spec.place(index)
         at = spec.point(point)
         run = spec.train_spec(at, trial)
-        if spec.method == "descent":
-            if epoch is None:
-                return run
-            if epoch > run.training.epochs:
-                raise Refusal(f"This cell has {run.training.epochs:,} epochs.", "epoch")
-            return run.with_settings({"training.epochs": epoch, "training.patience": None})
+        if spec.method == "random_features":
+            weights = solved_weights(self.setup(run), spec.ridge_at(at))
+            return run.with_settings({"initial_weights": weights, "training.epochs": 0})
+        if epoch is None:
+            return run
+        if epoch > run.training.epochs:
+            raise Refusal(f"This cell has {run.training.epochs:,} epochs.", "epoch")
+        return run.with_settings({"training.epochs": epoch, "training.patience": None})
 
-        from descentlab.experiments.sweep.cell import solved_weights
+    def _probe_source(self, setup: Setup) -> Prepared | None:
+        """Data whose test rows other trials predict too."""
+        data = setup.spec.data
+        if not isinstance(data, GeneratedData) or data.seed is not None:
+            return setup.data
+        if data.source == "two_scales":
+            return None  # each trial has a teacher of its own
+        return self.cache.prepared(data, self.spec.seed, self.library)
 
-        setup = resolve_with(run, self.cache.prepared(run.data, run.seed, library))
-        weights = solved_weights(setup, spec.ridge_at(at))
-        return run.with_settings({"initial_weights": weights, "training.epochs": 0})
-
-
-def with_defaults(spec: SweepSpec, library: Library, cache: DataCache) -> SweepSpec:
-    if spec.method == "random_features":
-        spec = _with_exact_fit_defaults(spec)
-    # One point that stops early gives them all validation rows, so that they share a split.
-    if spec.search or any(spec.axes.get("training.patience", [spec.training.patience])):
-        spec = with_validation_rows(spec)
-    points = workloads(spec, library, cache)
-    if len({point.task for point in points}) > 1:
-        raise Refusal(
-            "The axes mix regression and classification, whose errors do not compare. "
-            "Start a sweep for each.",
-            "axes",
-        )
-    filled: dict[str, Any] = {"along": main_axis(spec)}
-    if len({point.spec.training.cost for point in points}) == 1:
-        filled["training.cost"] = points[0].spec.training.cost
-    return spec.with_settings(filled)
+    def _points(self, spec: SweepSpec) -> Iterator[Setup]:
+        """Each point, checked. Data is prepared once for all training sizes and noise levels."""
+        loaded, variants = 0, set()
+        shaping = [
+            path
+            for path in spec.axes
+            if path.startswith("data.") and path not in ("data.train_size", "data.label_noise")
+        ]
+        for number in range(spec.point_count):
+            at = spec.point(number)
+            with _blaming(at):
+                run = spec.train_spec(at)
+                whole = run.data.model_copy(update={"train_size": None, "label_noise": 0.0})
+                _check_source(spec, run)
+                data = self.cache.prepared(whole, run.seed, self.library)
+                if (run.data.train_size or 0) > len(data.train):
+                    self.setup(run)  # which words the refusal
+                if (variant := repr([at[path] for path in shaping])) not in variants:
+                    variants.add(variant)
+                    loaded += data.samples.x.size
+                setup = resolve_with(run, _first_rows(data, run.data.train_size))
+                _check(spec, setup)
+            if loaded > MOST_LOADED_VALUES and len(variants) > 1:
+                raise Refusal("The axes make too many large data sets. Use fewer values.", "axes")
+            yield setup
 
 
 def _with_exact_fit_defaults(spec: SweepSpec) -> SweepSpec:
@@ -94,35 +158,6 @@ def _with_exact_fit_defaults(spec: SweepSpec) -> SweepSpec:
     if "hidden" not in spec.model.model_fields_set:
         settings["model.hidden"] = spec.model.hidden[:1]
     return spec.with_settings(settings)
-
-
-def workloads(spec: SweepSpec, library: Library, cache: DataCache) -> list[Workload]:
-    """One for each point. Data is prepared once for all of its training sizes and noise levels."""
-    found, loaded, variants = [], 0, set()
-    shaping = [
-        path
-        for path in spec.axes
-        if path.startswith("data.") and path not in ("data.train_size", "data.label_noise")
-    ]
-    for number in range(spec.point_count):
-        at = spec.point(number)
-        with _blaming(at):
-            run = spec.train_spec(at)
-            whole = run.data.model_copy(update={"train_size": None, "label_noise": 0.0})
-            _check_source(spec, run)
-            data = cache.prepared(whole, run.seed, library)
-            if (run.data.train_size or 0) > len(data.train):
-                data = cache.prepared(run.data, run.seed, library)  # which words the refusal
-            if (variant := repr([at[path] for path in shaping])) not in variants:
-                variants.add(variant)
-                loaded += data.samples.x.size
-            setup = resolve_with(run, _first_rows(data, run.data.train_size))
-            _check(spec, setup)
-        if loaded > MOST_LOADED_VALUES and len(variants) > 1:
-            raise Refusal("The axes make too many large data sets. Use fewer values.", "axes")
-        task = data.encoding.task
-        found.append(Workload(setup.spec, task, setup.inputs, setup.outputs, setup.data.sizes))
-    return found
 
 
 @contextmanager
@@ -172,32 +207,3 @@ def _check(spec: SweepSpec, setup: Setup) -> None:
                 f"data.train_size to {MOST_FEATURE_VALUES // features:,} or less.",
                 "data.train_size",
             )
-
-
-def _shared_study(spec: SweepSpec) -> SweepStudy:
-    """The process's own, which has the data prepared already."""
-    study = study_for(spec)
-    assert isinstance(study, SweepStudy)
-    return study
-
-
-def forecast(library: Library, spec_json: bytes, cores: int) -> Json:
-    spec = SweepSpec.model_validate_json(spec_json)
-    study = _shared_study(spec)
-    seconds = study.estimate(spec, library)
-    return {
-        "cells": len(seconds),
-        "cpu_seconds": sum(seconds),
-        "seconds": max(sum(seconds) / cores, *seconds),
-        "workers": cores,
-        "train_rows": max(work.sizes["train"] for work in workloads(spec, library, study.cache)),
-    }
-
-
-def summaries(_: Library, spec: SweepSpec, cells: Sequence[Cell], wanted: slice) -> Json:
-    page = curves(spec, cells, wanted)
-    return {**page, "verdict": overall(page["summaries"]) if page["summaries"] else None}
-
-
-def cell_spec(library: Library, spec: SweepSpec, index: int, epoch: int | None) -> bytes:
-    return _shared_study(spec).train_spec(spec, index, library, epoch).model_dump_json().encode()

@@ -1,12 +1,15 @@
 """A sweep's result: each curve's bands and verdict, and a search's ranking."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
+from typing import Any, Literal, NotRequired, cast
 
 from descentlab.data.prepare import PARTS
-from descentlab.experiments.measures import error_of
-from descentlab.experiments.study import Cell
+from descentlab.experiments.measures import Scores, error_of
+from descentlab.experiments.run import Divergence
+from descentlab.experiments.study import Cell, CellRecord, StudyReport
 from descentlab.experiments.sweep.series import (
     Series,
     arrange,
@@ -15,72 +18,185 @@ from descentlab.experiments.sweep.series import (
     series_count,
     usable,
 )
-from descentlab.experiments.sweep.statistics import band, bias_and_variance, counts, listed
-from descentlab.experiments.sweep.verdict import overall, threshold, verdict
+from descentlab.experiments.sweep.statistics import Band, band, bias_and_variance, counts, listed
+from descentlab.experiments.sweep.verdict import PEAK, Threshold, Verdict, threshold, verdict
+from descentlab.spec.data import Task
 from descentlab.spec.sweep import SweepSpec
 from descentlab.tangent.theory import why_no_limit
-from descentlab.wire import Json
-
-FACTS = ("trial", "seed", "status", "parameters", "epoch", "kept_epoch", "weight_norm")
+from descentlab.wire import Answer, Json, Real, Vector
 
 
-def summarise(spec: SweepSpec, cells: Sequence[Cell]) -> Json:
-    result = curves(spec, cells)
-    complete = len(cells) == spec.cell_count
-    result["verdict"] = {**overall(result["summaries"]), "final": complete}
-    result["diverged"] = len(cells) - len(usable(cells))
+class SweepCell(CellRecord):
+    at: Json
+    """Its value on each axis."""
+    task: Task
+    metrics: Scores
+    weight_norm: float | None
+    target_variance: NotRequired[float]
+    kernel: NotRequired[dict[str, Scores]]
+    """Each kernel predictor's scores."""
+    epoch: NotRequired[int]
+    kept_epoch: NotRequired[int]
+    divergence: NotRequired[Divergence | None]
+
+
+class CellHistory(Answer):
+    """A cell's scores at its log-spaced epochs. An exact fit has none."""
+
+    index: int
+    at: Json
+    trial: int
+    status: str
+    epochs: list[int]
+    history: dict[str, Vector]
+
+
+class Curve(Answer):
+    """Errors along one axis, with the other axes held `at` one value. Lists follow `x`."""
+
+    at: Json
+    x: list[Any]
+    points: list[int]
+    parameters: list[int | None]
+    trials: list[int]
+    diverged: list[int]
+    train: Band
+    test: Band
+    threshold: Threshold | None
+    verdict: Verdict
+    validation: NotRequired[Band]
+    weight_norm: NotRequired[Band]
+    bias: NotRequired[list[float | None]]
+    variance: NotRequired[list[float | None]]
+    kernel: NotRequired[dict[str, dict[str, Band]]]
+
+
+class OverallVerdict(Verdict):
+    """That of the curve with the highest peak, else of the first."""
+
+    at: Json
+    threshold: Threshold | None
+    final: NotRequired[bool]
+
+
+class Curves(Answer):
+    along: str
+    measure: Literal["error_rate", "mse"] | None
+    curve_count: int
+    summaries: list[Curve]
+    verdict: OverallVerdict | None
+
+
+class Ranked(Answer):
+    """One setting of a search, as means over its trials. `cell` is the best of them."""
+
+    at: Json
+    parameters: int
+    trials: int
+    diverged: int
+    metrics: Scores
+    cell: int
+    validation_error: NotRequired[Real]
+    validation_range: NotRequired[list[Real]]
+    test_error: NotRequired[Real]
+    kept_epoch: NotRequired[float]
+
+
+class SweepSummary(Curves):
+    diverged: int
+    notes: list[str]
+    ranking: NotRequired[list[Ranked]]
+
+
+class SweepReport(StudyReport, SweepSummary):
+    """A sweep's result."""
+
+    cells: list[SweepCell]
+
+
+def summarise(spec: SweepSpec, cells: Sequence[Cell]) -> SweepSummary:
     no_limit = why_no_limit(spec.model) if "infinite" in spec.kernel_predictors else None
-    result["notes"] = [no_limit] if no_limit else []
+    summary: SweepSummary = {
+        **cast(SweepSummary, curves(spec, cells)),
+        "diverged": len(cells) - len(usable(cells)),
+        "notes": [no_limit] if no_limit else [],
+    }
+    if summary["verdict"]:
+        summary["verdict"]["final"] = len(cells) == spec.cell_count
     if spec.search:
-        result["ranking"] = ranking(spec, cells)
-    return result
+        summary["ranking"] = ranking(spec, cells)
+    return summary
 
 
-def curves(spec: SweepSpec, cells: Sequence[Cell], wanted: slice = slice(None)) -> Json:
+def curves(spec: SweepSpec, cells: Sequence[Cell], wanted: slice = slice(None)) -> Curves:
     """The summaries along `spec.along`. Change that to see the same cells along another axis."""
     classes = any(cell.record["task"] == "classification" for cell in cells[:1])
+    found = [_curve(spec, series, classes) for series in arrange(spec, cells, wanted)]
     return {
         "along": main_axis(spec),
         "measure": None if not cells else "error_rate" if classes else "mse",
         "curve_count": series_count(spec),
-        "summaries": [_summary(spec, series, classes) for series in arrange(spec, cells, wanted)],
+        "summaries": found,
+        "verdict": _overall(found) if found else None,
     }
 
 
-def _summary(spec: SweepSpec, series: Series, classes: bool) -> Json:
+def cell_history(cell: Cell) -> CellHistory:
+    record = cell.record
+    scores = {name: cell.arrays[name] for name in record["metrics"] if name in cell.arrays}
+    return {
+        "index": cell.index,
+        "at": record["at"],
+        "trial": record["trial"],
+        "status": record["status"],
+        "epochs": cell.arrays["epochs"].tolist() if scores else [],
+        "history": scores,
+    }
+
+
+def _curve(spec: SweepSpec, series: Series, classes: bool) -> Curve:
     errors = {part: series.errors(part) for part in PARTS}
     fitted = threshold(series, errors["train"], classes)
-    summary = {
+    curve: Curve = {
         "at": series.at,
         "x": series.x,
         "points": series.points,
         "parameters": [cells[0].record["parameters"] if cells else None for cells in series.cells],
         "trials": counts(errors["train"]).tolist(),
         "diverged": [len(cells) - len(usable(cells)) for cells in series.cells],
-        **{part: band(errors[part]) for part in ("train", "test")},
+        "train": band(errors["train"]),
+        "test": band(errors["test"]),
         "threshold": fitted,
         "verdict": verdict(series, errors["test"], classes, fitted),
     }
     if counts(errors["validation"]).any():
-        summary["validation"] = band(errors["validation"])
+        curve["validation"] = band(errors["validation"])
+    if series.along == "epochs":
+        return curve
     # The rest is measured once, on each cell's kept model.
-    return summary if series.along == "epochs" else summary | _explanations(spec, series)
-
-
-def _explanations(spec: SweepSpec, series: Series) -> Json:
+    curve["weight_norm"] = band(series.values(lambda record: record["weight_norm"]))
     bias, variance = zip(*(bias_and_variance(usable(c)) for c in series.cells), strict=True)
-    return {
-        "weight_norm": band(series.values(lambda record: record["weight_norm"])),
-        "bias": listed(bias),
-        "variance": listed(variance),
-        "kernel": {
-            name: {
-                part: band(series.values(partial(_kernel_error, name, part)))
-                for part in ("train", "test")
-            }
-            for name in spec.kernel_predictors
-        },
+    curve["bias"], curve["variance"] = listed(bias), listed(variance)
+    curve["kernel"] = {
+        name: {
+            part: band(series.values(partial(_kernel_error, name, part)))
+            for part in ("train", "test")
+        }
+        for name in spec.kernel_predictors
     }
+    return curve
+
+
+def _overall(found: Sequence[Curve]) -> OverallVerdict:
+    peaked = [curve for curve in found if curve["verdict"]["outcome"] == PEAK]
+    chosen = max(peaked, key=lambda curve: curve["verdict"]["peak"]["error"], default=found[0])
+    text = chosen["verdict"]["text"]
+    if len(found) > 1:
+        held = ", ".join(f"{path} = {value}" for path, value in chosen["at"].items())
+        tally = f"{len(peaked) or 'None'} of {len(found)} curves"
+        text += f" That is with {held}. {tally} {'have' if peaked[1:] else 'has'} a peak."
+    its_own = cast(OverallVerdict, chosen["verdict"])
+    return {**its_own, "text": text, "at": chosen["at"], "threshold": chosen["threshold"]}
 
 
 def _kernel_error(predictor: str, part: str, record: Json) -> float | None:
@@ -88,8 +204,8 @@ def _kernel_error(predictor: str, part: str, record: Json) -> float | None:
     return error
 
 
-def ranking(spec: SweepSpec, cells: Sequence[Cell]) -> list[Json]:
-    """Best first. Settings that diverged in some trial come after all that never did."""
+def ranking(spec: SweepSpec, cells: Sequence[Cell]) -> list[Ranked]:
+    """Best on the validation rows first. Settings that ever diverged come after all the rest."""
     entries = [_entry(tried) for tried in cells_by_point(spec, cells) if tried]
     return sorted(entries, key=lambda entry: (entry["diverged"], *_score(entry["metrics"])))
 
@@ -100,17 +216,20 @@ def _score(metrics: Json) -> tuple[float, float]:
     return (float("inf"), 0) if error is None else (round(error, 12), metrics["validation_cost"])
 
 
-def _entry(tried: list[Cell]) -> Json:
+def _entry(tried: list[Cell]) -> Ranked:
     records = [cell.record for cell in usable(tried)]
-    entry = {
+    entry: Ranked = {
         "at": tried[0].record["at"],
         "parameters": tried[0].record["parameters"],
         "trials": len(records),
         "diverged": len(tried) - len(records),
+        "metrics": {},
+        "cell": tried[0].index,
     }
     if not records:
-        return {**entry, "metrics": {}, "cell": tried[0].index}
-    metrics = {name: fmean(r["metrics"][name] for r in records) for name in records[0]["metrics"]}
+        return entry
+    scores = {name: [r["metrics"].get(name) for r in records] for name in records[0]["metrics"]}
+    metrics = {name: math.nan if None in each else fmean(each) for name, each in scores.items()}
     validation = [error_of(record["metrics"], "validation") for record in records]
     return {
         **entry,
@@ -121,31 +240,3 @@ def _entry(tried: list[Cell]) -> Json:
         "kept_epoch": fmean(record["kept_epoch"] for record in records),
         "cell": min(records, key=lambda record: _score(record["metrics"]))["index"],
     }
-
-
-def cell_row(record: Json) -> Json:
-    kernel = {
-        f"{predictor}_{name}": score
-        for predictor, scores in record.get("kernel", {}).items()
-        for name, score in scores.items()
-    }
-    facts = {name: record[name] for name in FACTS if name in record}
-    return {"cell": record["index"], **record["at"], **facts, **record["metrics"], **kernel}
-
-
-def curve(cell: Cell) -> Json:
-    """A cell's scores at its log-spaced epochs. An exact fit has none."""
-    scores = {name: cell.arrays[name] for name in cell.record["metrics"] if name in cell.arrays}
-    return {
-        **{name: cell.record[name] for name in ("index", "at", "trial", "status")},
-        "epochs": cell.arrays["epochs"].tolist() if scores else [],
-        "history": {name: values.tolist() for name, values in scores.items()},
-    }
-
-
-def curve_rows(cells: Iterable[Cell]) -> Iterator[Json]:
-    """A row for each cell and scored epoch."""
-    for one in map(curve, cells):
-        name = {"cell": one["index"], **one["at"], "trial": one["trial"], "status": one["status"]}
-        for epoch, *scores in zip(one["epochs"], *one["history"].values(), strict=True):
-            yield {**name, "epoch": epoch, **dict(zip(one["history"], scores, strict=True))}

@@ -4,16 +4,15 @@ Trials differ mostly in level, because each has its own test rows. Differences w
 cancel that, and logarithms tame the heavy tails near the interpolation threshold.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NotRequired
 
 import numpy as np
 
 from descentlab.data.samples import Array
 from descentlab.experiments.sweep.series import Series
 from descentlab.experiments.sweep.statistics import counts, mean, median
-from descentlab.wire import Json
+from descentlab.wire import Answer
 
 FALSE_ALARM_RATE = 0.05
 FEWEST_TRIALS = 3
@@ -31,6 +30,27 @@ ENDINGS = {
     0: " The second descent does not clearly beat the first dip.",
     1: " The second descent stays above the first dip.",
 }
+
+
+class Threshold(Answer):
+    """Where the median trial starts, or stops, fitting every training row."""
+
+    x: Any
+    parameters: int
+
+
+class Mark(Answer):
+    x: Any
+    error: float
+
+
+class Verdict(Answer):
+    outcome: str
+    """`peak found` or `no peak found`."""
+    text: str
+    dip: NotRequired[Mark]
+    peak: NotRequired[Mark]
+    end: NotRequired[Mark]
 
 
 @dataclass(frozen=True)
@@ -94,8 +114,7 @@ def _clearly_higher(logs: Array, least_variance: Array) -> Array:
     return np.asarray((pairs >= FEWEST_TRIALS) & (change > needed)).reshape(points, points)
 
 
-def threshold(series: Series, train: Array, classes: bool) -> Json | None:
-    """Where the median trial starts, or stops, fitting every training row."""
+def threshold(series: Series, train: Array, classes: bool) -> Threshold | None:
     excess = _excess(series, train, classes)
     known = np.flatnonzero(np.isfinite(excess))
     fitted = excess[known] <= 0
@@ -112,7 +131,7 @@ def _excess(series: Series, train: Array, classes: bool) -> Array:
     return median(train - allowed)
 
 
-def verdict(series: Series, test: Array, classes: bool, fitted: Json | None) -> Json:
+def verdict(series: Series, test: Array, classes: bool, fitted: Threshold | None) -> Verdict:
     if obstacle := _obstacle(series, test):
         return {"outcome": NO_PEAK, "text": f"No peak found: {obstacle}"}
     step = 1 / min(record["sizes"]["test"] for record in series.records) if classes else 0.0
@@ -125,27 +144,12 @@ def verdict(series: Series, test: Array, classes: bool, fitted: Json | None) -> 
             text += " No width fits the training rows, so the curve ends before any threshold."
         return {"outcome": NO_PEAK, "text": f"No peak found: {text}{_fit(series, fitted)}"}
     typical = median(test)
-    marks = {
-        name: {"x": series.x[column], "error": float(typical[column])}
-        for name, column in (("dip", peak.dip), ("peak", peak.top), ("end", peak.end))
-    }
-    return {
-        "outcome": PEAK,
-        "text": _story(series, marks, peak, classes) + _fit(series, fitted),
-        **marks,
-    }
-
-
-def overall(summaries: Sequence[Json]) -> Json:
-    """The verdict of the curve with the highest peak, else of the first."""
-    peaked = [summary for summary in summaries if summary["verdict"]["outcome"] == PEAK]
-    chosen = max(peaked, key=lambda s: s["verdict"]["peak"]["error"], default=summaries[0])
-    found = {**chosen["verdict"], "at": chosen["at"], "threshold": chosen["threshold"]}
-    if len(summaries) > 1:
-        held = ", ".join(f"{path} = {value}" for path, value in chosen["at"].items())
-        tally = f"{len(peaked) or 'None'} of {len(summaries)} curves"
-        found["text"] += f" That is with {held}. {tally} {'have' if peaked[1:] else 'has'} a peak."
-    return found
+    dip, top, end = marks = [
+        Mark(x=series.x[column], error=float(typical[column]))
+        for column in (peak.dip, peak.top, peak.end)
+    ]
+    text = _story(series, marks, peak, classes) + _fit(series, fitted)
+    return {"outcome": PEAK, "text": text, "dip": dip, "peak": top, "end": end}
 
 
 def _obstacle(series: Series, test: Array) -> str | None:
@@ -172,13 +176,13 @@ def _place(series: Series, x: Any) -> str:
     )
 
 
-def _story(series: Series, marks: Json, peak: Peak, classes: bool) -> str:
+def _story(series: Series, marks: list[Mark], peak: Peak, classes: bool) -> str:
     style = ".1%" if classes else ".3g"
-    dip, top, end = (f"{m['error']:{style}} at {_place(series, m['x'])}" for m in marks.values())
+    dip, top, end = (f"{m['error']:{style}} at {_place(series, m['x'])}" for m in marks)
     story = f"Peak found: the median test error rises from {dip} to {top}, then falls to {end}."
     # A curve that climbs from its very start has no first descent to compare with.
     return story + (ENDINGS[peak.end_against_dip] if peak.dip else "")
 
 
-def _fit(series: Series, fitted: Json | None) -> str:
+def _fit(series: Series, fitted: Threshold | None) -> str:
     return f" The interpolation threshold is at {_place(series, fitted['x'])}." if fitted else ""

@@ -1,39 +1,17 @@
-"""What a run needs from whatever does the training: the engine, or a PyTorch adapter."""
+"""Train a spec's layers with the compiled engine."""
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 
+from descentlab.data.encoding import Encoding
+from descentlab.data.samples import Array
 from descentlab.engine.architecture import Architecture
 from descentlab.engine.descent import Descent
 from descentlab.engine.network import Network
 from descentlab.experiments.setup import Setup
-from descentlab.spec.training import Training
-
-
-class Trainer(Protocol):
-    epoch: int  # how many are complete
-    seconds: float  # spent in `descend`
-    # Each has `parameter_count`, `logits`, `flat`, `weight_norm` and `copy`, as `Network` does.
-    network: Any
-    settled: Any  # the network as it was at the last `settle`
-
-    @property
-    def between_epochs(self) -> bool: ...
-
-    def configure(self, training: Training) -> None:
-        """Take the live settings. The learning rate is absolute."""
-
-    def descend(self, until: int, deadline: float) -> None:
-        """Train until `until` epochs are complete, or `time.perf_counter()` passes `deadline`."""
-
-    def score(self, part: str) -> dict[str, float]:
-        """The mean cost on a part of the data, and its mean squared error or its accuracy."""
-
-    def settle(self) -> bool:
-        """Copy the network to `settled`, unless one of its parameters is not finite."""
-
-
-MakeTrainer = Callable[[Setup], Trainer]
+from descentlab.spec.model import Model
+from descentlab.spec.train import TrainSpec
+from descentlab.wire import Json
 
 
 def starting_network(setup: Setup) -> Network:
@@ -46,7 +24,26 @@ def starting_network(setup: Setup) -> Network:
     return network
 
 
-def engine_trainer(setup: Setup) -> Descent:
-    parts = {name: (rows.x, rows.y) for name, rows in setup.data.parts.items()}
-    spec = setup.spec
-    return Descent(starting_network(setup), setup.objective, spec.training, spec.seed, parts)
+class NativeBackend:
+    @property
+    def marks(self) -> Json:
+        return {}
+
+    def described(self, model: Model) -> Model:
+        return model
+
+    def trainer(self, setup: Setup) -> Descent:
+        parts = {name: (rows.x, rows.y) for name, rows in setup.data.parts.items()}
+        spec = setup.spec
+        return Descent(starting_network(setup), setup.objective, spec.training, spec.seed, parts)
+
+    def restore(self, spec: TrainSpec, encoding: Encoding, weights: Mapping[str, Array]) -> Network:
+        from descentlab.exports.saved import Saved, dense_model
+
+        return dense_model(Saved(spec, {}, encoding, weights)).network
+
+    def on_one_thread(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+
+NATIVE = NativeBackend()

@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import cloudpickle
@@ -17,13 +18,15 @@ from descentlab.data.encoding import Encoding
 from descentlab.data.samples import Array
 from descentlab.engine.codes import Objective
 from descentlab.engine.optimizers import MOMENTUM
-from descentlab.experiments.fitted import chosen_classes
+from descentlab.experiments.measures import accuracy
 from descentlab.experiments.setup import Setup
 from descentlab.spec.experiment import Experiment
+from descentlab.spec.model import Model, WeightEdit
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
-from descentlab.spec.training import Training
+from descentlab.spec.training import Optimizer, Training
 from descentlab.tangent.blocks import blocks, fill_by_tiles
+from descentlab.wire import Json
 
 BLOCK_ROWS = 512
 JACOBIAN_NUMBERS = 2**25  # in one block of it, 256 MB; a kernel holds two blocks at once
@@ -36,10 +39,17 @@ COSTS: dict[Objective, Callable[[torch.Tensor, torch.Tensor], torch.Tensor]] = {
     ),
     Objective.SOFTMAX_CROSS_ENTROPY: lambda z, y: functional.cross_entropy(z, y, reduction="sum"),
 }
+OPTIMIZERS: dict[Optimizer, Callable[[list[torch.nn.Parameter]], torch.optim.Optimizer]] = {
+    "sgd": torch.optim.SGD,
+    "momentum": partial(torch.optim.SGD, momentum=MOMENTUM),
+    "adam": torch.optim.Adam,
+}
 TRIAL_ROWS = 2
 
 
 class ModuleNetwork:
+    """A module as runs and kernel predictors see a network, in evaluation mode throughout."""
+
     def __init__(
         self, module: torch.nn.Module, row_shape: tuple[int, ...], dtype: torch.dtype
     ) -> None:
@@ -68,8 +78,17 @@ class ModuleNetwork:
     def weight_norm(self) -> float:
         return math.sqrt(sum(float(w.detach().double().square().sum()) for w in self.penalised))
 
-    def weights(self) -> dict[str, Array]:
+    def named(self) -> dict[str, Array]:
         return {name: part.numpy().copy() for name, part in self.module.state_dict().items()}
+
+    def packed(self) -> Array:
+        return np.concatenate([part.ravel() for part in self.named().values()], dtype=float)
+
+    def set_packed(self, values: Array) -> None:
+        parts = self.module.state_dict().values()
+        pieces = torch.tensor(values).split([part.numel() for part in parts])
+        for part, piece in zip(parts, pieces, strict=True):
+            part.copy_(piece.view_as(part))
 
     def tensor(self, x: Array) -> torch.Tensor:
         """A copy of the rows, which a module may change in place. Bytes stand for 0 to 1."""
@@ -124,7 +143,7 @@ def drawing_from(generator: torch.Generator) -> Iterator[None]:
 
 
 class ModuleTrainer:
-    """A `descentlab.experiments.trainer.Trainer`."""
+    """Gradient descent on a module, with the engine's costs, penalties and optimisers."""
 
     def __init__(self, network: ModuleNetwork, setup: Setup, generator: torch.Generator) -> None:
         self.network = network
@@ -137,23 +156,17 @@ class ModuleTrainer:
         self._order = np.arange(len(self._rows))
         self._place = 0
         self._training = setup.spec.training
-        self._optimizer = self._new_optimizer(self._training)
+        self._use(self._training.optimizer)
 
     @property
     def between_epochs(self) -> bool:
         return self._place == 0
 
     def configure(self, training: Training) -> None:
-        if training.optimizer != self._training.optimizer:
-            self._optimizer = self._new_optimizer(training)
-        self._optimizer.param_groups[0]["lr"] = training.learning_rate
         self._training = training
 
-    def _new_optimizer(self, training: Training) -> torch.optim.Optimizer:
-        if training.optimizer == "adam":
-            return torch.optim.Adam(self._trainable, training.learning_rate)
-        momentum = MOMENTUM * (training.optimizer == "momentum")
-        return torch.optim.SGD(self._trainable, training.learning_rate, momentum)
+    def _use(self, optimizer: Optimizer) -> None:
+        self._optimizer_name, self._optimizer = optimizer, OPTIMIZERS[optimizer](self._trainable)
 
     def descend(self, until: int, deadline: float) -> None:
         started = now = time.perf_counter()
@@ -185,6 +198,9 @@ class ModuleTrainer:
             cost = cost + l1 / count * sum(w.abs().sum() for w in self._penalised)
         if l2:
             cost = cost + l2 / (2 * count) * sum(w.square().sum() for w in self._penalised)
+        if self._optimizer_name != self._training.optimizer:
+            self._use(self._training.optimizer)
+        self._optimizer.param_groups[0]["lr"] = self._training.learning_rate
         self._optimizer.zero_grad()
         torch.autograd.backward(cost)
         self._optimizer.step()
@@ -199,7 +215,7 @@ class ModuleTrainer:
         cost = float(self._mean_cost(torch.from_numpy(logits), rows.y))
         if self._setup.objective == Objective.QUADRATIC:
             return {"cost": cost, "mse": 2 * cost / self._setup.outputs}
-        return {"cost": cost, "accuracy": float((chosen_classes(logits) == rows.y).mean())}
+        return {"cost": cost, "accuracy": accuracy(self._setup, logits, rows.y)}
 
     def settle(self) -> bool:
         sound = all(parameter.isfinite().all() for parameter in self._trainable)
@@ -207,10 +223,37 @@ class ModuleTrainer:
             self.settled.module.load_state_dict(self.network.module.state_dict())
         return sound
 
+    def edit(self, edits: Iterable[WeightEdit]) -> None:
+        raise Refusal("A custom network's weights cannot be edited.", "changes")
+
+    def save(self) -> dict[str, Array]:
+        return {
+            "parameters": self.network.packed(),
+            "settled": self.settled.packed(),
+            "progress": np.array([self.epoch, list(OPTIMIZERS).index(self._optimizer_name)]),
+            "order": self._order,
+            "generator": self._generator.get_state().numpy(),
+        } | {
+            f"optimizer.{index}.{name}": value.numpy().copy()
+            for index, state in self._optimizer.state_dict()["state"].items()
+            for name, value in state.items()
+        }
+
+    def load(self, saved: Mapping[str, Array]) -> None:
+        self.network.set_packed(saved["parameters"])
+        self.settled.set_packed(saved["settled"])
+        self.epoch, optimizer = saved["progress"].tolist()
+        self._order, self._place = saved["order"], 0
+        self._generator.set_state(torch.tensor(saved["generator"]))
+        self._use(list(OPTIMIZERS)[optimizer])
+        for key in (key for key in saved if key.startswith("optimizer.")):
+            _, index, name = key.split(".")
+            self._optimizer.state[self._trainable[int(index)]][name] = torch.tensor(saved[key])
+
 
 @dataclass(frozen=True, eq=False)
-class CustomNetwork:
-    """A `MakeTrainer`. `row_shape` is that of one row as the module takes it."""
+class TorchBackend:
+    """`make` takes a width. `row_shape` is that of one row as the module takes it."""
 
     make: Callable[[int], Any]
     row_shape: tuple[int, ...]
@@ -232,7 +275,14 @@ class CustomNetwork:
                 "network",
             ) from error
 
-    def __call__(self, setup: Setup) -> ModuleTrainer:
+    @property
+    def marks(self) -> Json:
+        return {"custom_network": {"row_shape": self.row_shape}}
+
+    def described(self, model: Model) -> None:
+        """The spec's one layer only carries the width."""
+
+    def trainer(self, setup: Setup) -> ModuleTrainer:
         generator = torch.Generator().manual_seed(setup.spec.seed)
         with drawing_from(generator):
             network = self._network(setup.spec, setup.inputs)
@@ -272,8 +322,8 @@ class CustomNetwork:
         return ModuleNetwork(deepcopy(module), shape, getattr(torch, spec.training.dtype))
 
 
-def _unpacked(make: bytes, row_shape: tuple[int, ...]) -> CustomNetwork:
-    return CustomNetwork(cloudpickle.loads(make), row_shape)
+def _unpacked(make: bytes, row_shape: tuple[int, ...]) -> TorchBackend:
+    return TorchBackend(cloudpickle.loads(make), row_shape)
 
 
 def _try_out(network: ModuleNetwork, setup: Setup) -> None:

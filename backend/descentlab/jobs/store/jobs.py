@@ -5,8 +5,9 @@ from dataclasses import fields
 from sqlite3 import Connection, Row
 from typing import Any
 
+from descentlab.experiments.reports import Status
 from descentlab.jobs.errors import NotFound
-from descentlab.jobs.job import Job, Status
+from descentlab.jobs.job import Job
 
 _COLUMNS = [field.name for field in fields(Job) if field.name not in ("spec_json", "seconds_left")]
 

@@ -54,12 +54,6 @@ def history(db: Connection, job_id: str, since: int = 0, chunks: int = -1) -> li
     return [History.from_arrays(unpack(row["data"])) for row in rows]
 
 
-def between(history: History, first: int, last: int | None = None) -> History:
-    start = history.epochs.searchsorted(first)
-    stop = None if last is None else history.epochs.searchsorted(last, "right")
-    return History.from_arrays({name: a[start:stop] for name, a in history.to_arrays().items()})
-
-
 def checkpoints(db: Connection, job_id: str, after: int, until: int) -> Iterator[tuple[int, bytes]]:
     """Checkpoints from `until` back to just after `after`, each read only when it is reached."""
     while row := db.execute(
@@ -81,7 +75,7 @@ def copy_past(db: Connection, source: str, revision: int, target: str, epoch: in
     last_checkpoint = epoch - (jobs.revision(db, source) != revision)
     for chunk in history(db, source):
         if chunk.epochs[0] <= epoch:
-            _add_history(db, target, between(chunk, 0, epoch))
+            _add_history(db, target, chunk.between(0, epoch))
     values = {"source": source, "target": target, "epoch": last_checkpoint}
     db.execute(
         "INSERT INTO checkpoints SELECT :target, epoch, part, data FROM checkpoints "

@@ -13,10 +13,13 @@ from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
 from threading import Event
-from typing import Any
+from typing import Any, TypeVar, TypeVarTuple
 
 from descentlab.data.library import FolderLibrary
 from descentlab.jobs.store.database import connect, transaction
+
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 
 LENGTH = struct.Struct("<Q")
 ABANDON = LENGTH.pack(0)
@@ -56,5 +59,5 @@ class Context:
         return connection
 
 
-def with_library(context: Context, function: Callable[..., Any], *args: Any) -> Any:
+def with_library(context: Context, function: Callable[[FolderLibrary, *Ts], T], *args: *Ts) -> T:
     return function(context.library, *args)

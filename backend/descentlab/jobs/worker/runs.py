@@ -46,7 +46,7 @@ class Place(NamedTuple):
     epoch: int
 
 
-class Order(NamedTuple):
+class SliceRequest(NamedTuple):
     """One slice of training."""
 
     start: Place
@@ -59,7 +59,7 @@ class Order(NamedTuple):
 
 
 @dataclass
-class Report:
+class SliceReport:
     """What a slice gave."""
 
     history: History
@@ -160,23 +160,23 @@ def _progress(cursor: Cursor) -> tuple[int, bool]:
     return cursor.run.epoch, not cursor.run.between_epochs
 
 
-_held: OrderedDict[str, CachedRun] = OrderedDict()
+_cache: OrderedDict[str, CachedRun] = OrderedDict()
 
 
-def hold(context: Context, job_id: str, revision: int) -> CachedRun:
-    held = _held.get(job_id)
-    if held is None:
+def cached_run(context: Context, job_id: str, revision: int) -> CachedRun:
+    cached = _cache.get(job_id)
+    if cached is None:
         _make_room()
-        held = _held[job_id] = _open(context, job_id, revision)
-    elif held.revision < revision:
-        held.amend(_spec(context, job_id), revision)
-    held.used = time.monotonic()
-    _held.move_to_end(job_id)
-    return held
+        cached = _cache[job_id] = _open(context, job_id, revision)
+    elif cached.revision < revision:
+        cached.amend(_spec(context, job_id), revision)
+    cached.used = time.monotonic()
+    _cache.move_to_end(job_id)
+    return cached
 
 
 def release(job_id: str) -> None:
-    _held.pop(job_id, None)
+    _cache.pop(job_id, None)
 
 
 def _spec(context: Context, job_id: str) -> TrainSpec:
@@ -197,50 +197,54 @@ def _open(context: Context, job_id: str, revision: int) -> CachedRun:
 
 
 def _make_room() -> None:
-    size = sum(held.size for held in _held.values())
-    for held in list(_held.values()):
-        full = size > _MOST_BYTES or len(_held) >= _MOST_JOBS
-        if not full or time.monotonic() - held.used < _IN_USE_SECONDS:
+    size = sum(cached.size for cached in _cache.values())
+    for cached in list(_cache.values()):
+        full = size > _MOST_BYTES or len(_cache) >= _MOST_JOBS
+        if not full or time.monotonic() - cached.used < _IN_USE_SECONDS:
             return
-        size -= held.size
-        release(held.id)
+        size -= cached.size
+        release(cached.id)
 
 
 def warm_up(_: Context, dtype: str = "float32") -> None:
     warmup.warm_up(dtype)
-    warmup.fingerprint()
 
 
-def train(context: Context, order: Order) -> Report | None:
-    job_id, revision, start = order.start
-    held = hold(context, job_id, revision)
+def train(context: Context, request: SliceRequest) -> SliceReport | None:
+    """None while the run is still being replayed up to the start. Then ask again."""
+    job_id, revision, start = request.start
+    cached = cached_run(context, job_id, revision)
     cursor: Cursor | None
     if start == NOT_STARTED:
-        held.keep(cursor := Cursor(Run(held.setup)))
+        cached.keep(cursor := Cursor(Run(cached.setup)))
     elif not (
-        cursor := held.reach(context, start, order.seconds, between_epochs=start == order.until)
+        cursor := cached.reach(
+            context, start, request.seconds, between_epochs=start == request.until
+        )
     ):
         return None
     run = cursor.run
     began = time.perf_counter()
     try:
-        history = run.advance(order.until, order.seconds)
+        history = run.advance(request.until, request.seconds)
     except BaseException:
         release(job_id)  # its state is in doubt
         raise
-    report = Report(history, run.status, time.perf_counter() - began, notice=_damage_notice(held))
-    if held.foreign and len(history):
+    report = SliceReport(
+        history, run.status, time.perf_counter() - began, notice=_damage_notice(cached)
+    )
+    if cached.foreign and len(history):
         report.notice = "This run was continued by another version or on another processor."
     if start == NOT_STARTED:
         report.documents["origin"] = Origin.of(run.setup.data).pack()
-    rests = run.status != "running" or (order.halts and run.epoch == order.until)
+    rests = run.status != "running" or (request.halts and run.epoch == request.until)
     if rests or len(history):
         report.documents["summary"] = to_json(run.summary())
-        if rests or order.frame_due:
+        if rests or request.frame_due:
             began = time.perf_counter()
-            report.frames = {form: form.encode(frame(run, form.units)) for form in order.views}
+            report.frames = {form: form.encode(frame(run, form.units)) for form in request.views}
             report.frame_seconds = time.perf_counter() - began
-        if (rests or order.checkpoint_due) and run.between_epochs:
+        if (rests or request.checkpoint_due) and run.between_epochs:
             # A diverged state goes one past the last sound epoch, from where a fork can go on.
             epoch = run.epoch + (run.status == "diverged")
             report.checkpoints[epoch] = pack(run.checkpoint())
@@ -251,20 +255,20 @@ def view(
     context: Context, place: Place, seconds: float, function: Callable[[Run], T]
 ) -> Viewed[T] | None:
     """None while the run is still being replayed up to `place`."""
-    held = hold(context, place.job_id, place.revision)
-    cursor = held.reach(context, place.epoch, seconds)
+    cached = cached_run(context, place.job_id, place.revision)
+    cursor = cached.reach(context, place.epoch, seconds)
     if cursor is None:
         return None
     value = function(cursor.run)
-    if held.foreign and cursor.replayed and isinstance(value, dict):
+    if cached.foreign and cursor.replayed and isinstance(value, dict):
         value["recomputed"] = True
-    return Viewed(value, _damage_notice(held))
+    return Viewed(value, _damage_notice(cached))
 
 
-def _damage_notice(held: CachedRun) -> str | None:
-    if not held.damaged:
+def _damage_notice(cached: CachedRun) -> str | None:
+    if not cached.damaged:
         return None
     return (
-        f"The checkpoint of epoch {min(held.damaged)} is damaged on disk, "
+        f"The checkpoint of epoch {min(cached.damaged)} is damaged on disk, "
         "so that part of the run is recomputed from an earlier one."
     )

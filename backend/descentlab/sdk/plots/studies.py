@@ -8,7 +8,6 @@ from plotly import graph_objects as go
 from plotly.subplots import make_subplots
 
 from descentlab.experiments.sweep.series import are_numbers
-from descentlab.experiments.sweep.verdict import overall
 from descentlab.sdk.plots.style import (
     MUTED,
     PARTS,
@@ -113,7 +112,7 @@ def _place(curve: Json, curves: list[Json]) -> str:
 def _caption(result: Json) -> str:
     count = max if result["along"] == "epochs" else sum  # along epochs, a curve is one setting
     lost = sum(count(curve["diverged"]) for curve in result["summaries"])
-    verdict = "" if "ranking" in result else overall(result["summaries"])["text"]
+    verdict = "" if "ranking" in result else result["verdict"]["text"]
     return f"{verdict} Cells left out for diverging: {lost:,}." if lost else str(verdict)
 
 

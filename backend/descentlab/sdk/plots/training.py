@@ -1,6 +1,6 @@
 """Figures of one training run."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from plotly import graph_objects as go
@@ -8,6 +8,7 @@ from plotly.subplots import make_subplots
 
 from descentlab.data.prepare import Prepared
 from descentlab.data.samples import Array
+from descentlab.experiments.fitted import FittedModel, chosen_classes
 from descentlab.sdk.plots.style import (
     MUTED,
     PARTS,
@@ -20,8 +21,6 @@ from descentlab.sdk.plots.style import (
 )
 from descentlab.wire import Json
 
-if TYPE_CHECKING:
-    from descentlab.experiments.fitted import FittedModel
 _MOST_POINTS = 3_000  # of each part
 _GRID = 200
 
@@ -47,7 +46,7 @@ def history_figure(result: Json) -> Any:
     return finished(figure, "Training", (result["divergence"] or {}).get("advice", ""))
 
 
-def fit_figure(model: "FittedModel", data: Prepared) -> Any:
+def fit_figure(model: FittedModel, data: Prepared) -> Any:
     """A curve for one input, regions for two, and otherwise predictions against the truth."""
     encoding = model.encoding
     plain_inputs = 0 if any(c.categories for c in encoding.columns) else len(encoding.columns)
@@ -73,7 +72,7 @@ def _dots(x: Array, y: Array, part: str, **more: Any) -> Any:
     return go.Scatter(x=x, y=y, name=part.title(), mode="markers", marker=marker, **more)
 
 
-def _curve(model: "FittedModel", data: Prepared) -> Any:
+def _curve(model: FittedModel, data: Prepared) -> Any:
     encoding, x, figure = model.encoding, data.samples.x[:, 0], go.Figure()
     for part, rows in data.parts.items():
         y = encoding.target_units(_thinned(rows.y))[:, 0]
@@ -87,7 +86,7 @@ def _curve(model: "FittedModel", data: Prepared) -> Any:
     return finished(figure, "The fitted curve")
 
 
-def _against_truth(model: "FittedModel", data: Prepared) -> Any:
+def _against_truth(model: FittedModel, data: Prepared) -> Any:
     encoding, figure = model.encoding, go.Figure()
     for part, rows in data.parts.items():
         true = encoding.target_units(_thinned(rows.y))
@@ -102,13 +101,11 @@ def _against_truth(model: "FittedModel", data: Prepared) -> Any:
     return finished(figure, "Predicted against true")
 
 
-def _chosen(model: "FittedModel", inputs: Array) -> Array:
-    from descentlab.experiments.fitted import chosen_classes
-
+def _chosen(model: FittedModel, inputs: Array) -> Array:
     return chosen_classes(model.network.logits(inputs))
 
 
-def _regions(model: "FittedModel", data: Prepared) -> Any:
+def _regions(model: FittedModel, data: Prepared) -> Any:
     encoding, x = model.encoding, data.samples.x
     classes, across, up = encoding.classes or [], _axis(x[:, 0]), _axis(x[:, 1])
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
@@ -143,7 +140,7 @@ def _regions(model: "FittedModel", data: Prepared) -> Any:
     return finished(figure, "Class regions", "Hollow points were held out.")
 
 
-def _confusion(model: "FittedModel", data: Prepared) -> Any:
+def _confusion(model: FittedModel, data: Prepared) -> Any:
     part, rows = list(data.parts.items())[-1]
     labels = [text(label) for label in model.encoding.classes or ()]
     counts = np.zeros((len(labels), len(labels)), int)

@@ -6,16 +6,11 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Response
 
-from descentlab.experiments.kinds import Export, check_offered
-from descentlab.exports.files import with_model, without_model
-from descentlab.jobs.errors import Conflict
-from descentlab.jobs.job import Caller, Job
-from descentlab.jobs.lab import Lab
+from descentlab.experiments.kinds import Export
 from descentlab.server.dependencies import CurrentCaller, CurrentLab, ReadableJob
 
 router = APIRouter(prefix="/api/jobs/{job_id}", tags=["exports"])
 
-_HOLD_CURVES = ("result.safetensors", "curves.csv", "curves.json")
 _MEDIA_TYPES = {
     ".json": "application/json",
     ".csv": "text/csv",
@@ -39,27 +34,10 @@ async def export_job(
     opens. A run adds `history.csv` and `predict.py`, a stand-alone NumPy script. A study adds
     `cells.csv`, and a sweep `curves.csv` and `curves.json`.
     """
-    check_offered(job.kind, file)
     stem = "-".join(re.findall(r"[^\W_]+", job.name or ""))[:_LONGEST_STEM] or job.id
     disposition = f"attachment; filename*=UTF-8''{quote(f'{stem}-{file}')}"
     return Response(
-        await _content(lab, job, caller, file),
+        await (await lab.driver(job.id)).export(caller, file),
         media_type=_MEDIA_TYPES[PurePath(file).suffix],
         headers={"Content-Disposition": disposition},
     )
-
-
-async def _content(lab: Lab, job: Job, caller: Caller, file: Export) -> object:
-    result = {} if file == "spec.json" else await lab.result(job, caller)
-    if job.kind == "train" and result:
-        if "epoch" not in result:
-            raise Conflict("The run has not started, so it has only its spec to export.")
-        # The store keeps the history's columns in no order.
-        result["history"] = {name: result["history"][name] for name in result["metrics"]}
-        if file != "history.csv":
-            # At the result's own epoch, since training may have moved on.
-            epoch = result["epoch"]
-            return await lab.on_run(job, caller, epoch, with_model, result, file, heavy=True)
-    indices = [cell["index"] for cell in result.get("cells", ()) if file in _HOLD_CURVES]
-    cells = await lab.cells(job, indices) if indices else []
-    return await lab.in_background(caller, without_model, job.spec_json, result, cells, file)

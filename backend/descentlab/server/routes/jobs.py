@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, model_validator
 
-from descentlab.jobs.job import Status
+from descentlab.experiments.reports import Status
 from descentlab.jobs.plans import LABELS, Edit
 from descentlab.server.dependencies import CurrentCaller, CurrentLab, OwnedDriver, ReadableJob
 from descentlab.server.responses import Json
@@ -219,4 +219,4 @@ async def fork_job(
 @router.get("/{job_id}/result")
 async def get_result(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
     """A run's history and metrics, or a study's cells and summaries; partial until it ends."""
-    return Json(await lab.result(job, caller))
+    return Json(await (await lab.driver(job.id)).result(caller))
