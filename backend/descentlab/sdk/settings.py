@@ -1,25 +1,29 @@
-"""Settings as Python callers write them, laid over a spec."""
+"""Settings as Python callers write them, laid over a spec, and a custom network's share of them."""
 
 import os
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from descentlab.spec.data import GeneratedData, MnistData, TableData
+from descentlab.spec.base import Spec, members
+from descentlab.spec.data import Data
 from descentlab.spec.job import JobSpec, parse_job
 from descentlab.spec.model import Model
-from descentlab.spec.ntk import LAZY_MODEL, NtkSpec
-from descentlab.spec.refusal import Refusal
-from descentlab.spec.sweep import SweepSpec
+from descentlab.spec.refusal import NoSuchSetting, Refusal
 from descentlab.spec.train import TrainSpec
 from descentlab.spec.training import Training
 from descentlab.wire import Json
 
+if TYPE_CHECKING:
+    pass
+
+DEFAULT_WIDTH = 16
 _DEEPEST = 32
-_TOP = {*TrainSpec.model_fields, *SweepSpec.model_fields, *NtkSpec.model_fields}
+_TOP = {name for spec in members(JobSpec) for name in spec.model_fields}
+_DATA = {name for spec in members(Data) for name in spec.model_fields}
 _SECTIONS = {
-    "data": {*GeneratedData.model_fields, *MnistData.model_fields, *TableData.model_fields}
-    | {"path", "reading"},
+    # `x` and `y` are arguments of their own.
+    "data": (_DATA - {"x", "y"}) | {"path", "reading"},
     "model": set(Model.model_fields),
     "training": set(Training.model_fields),
 }
@@ -41,9 +45,6 @@ _ELSEWHERE = {
     "test_size": "test_fraction",
     "n_jobs": "workers",
 }
-_WIDTH_IN = {"train": "hidden=[8, 8]", "sweep": 'axes={"width": [8, 32]}', "ntk": "widths=[8, 32]"}
-
-DEFAULT_WIDTH = 16
 _ITS_OWN = "A custom network brings its own layers, starting weights and dropout. Leave this out."
 
 
@@ -95,12 +96,10 @@ def parsed(settings: Json) -> JobSpec:
     """`parse_job`, with a guess at what a setting that does not exist was meant to be."""
     try:
         return parse_job(settings)
-    except Refusal as refusal:
-        if "no such setting" not in refusal.message or not refusal.field:
-            raise
-        name = refusal.field.rpartition(".")[2]
+    except NoSuchSetting as refusal:
+        name = (refusal.field or "").rpartition(".")[2]
         if name in ("width", "widths"):
-            example = _WIDTH_IN[settings.get("kind", "train")]
+            example = _width_example(_spec_class(settings))
             raise Refusal(f"There is no such setting. Write {example}.", refusal.field) from None
         close = _ELSEWHERE.get(name) or next(iter(get_close_matches(name, _PATHS, 1, 0.7)), name)
         meant = _PATHS.get(close, close)
@@ -109,14 +108,26 @@ def parsed(settings: Json) -> JobSpec:
         raise Refusal(f"There is no such setting. Did you mean {meant}?", refusal.field) from None
 
 
+def _spec_class(settings: Json) -> type[Spec]:
+    """Parsing refuses a kind that does not exist, so here it passes for the default."""
+    kind = settings.get("kind")
+    return next((s for s in members(JobSpec) if s.model_fields["kind"].default == kind), TrainSpec)
+
+
+def _width_example(spec: type[Spec]) -> str:
+    if "widths" in spec.model_fields:
+        return "widths=[8, 32]"
+    return 'axes={"width": [8, 32]}' if "axes" in spec.model_fields else "hidden=[8, 8]"
+
+
 def with_stand_in_model(settings: Json) -> Json:
     """The spec's model becomes one layer, whose size carries the width to each run.
 
     Settings that the module would ignore are refused, so that a result's spec never misleads.
     """
-    settings = dict(settings)
+    settings, fields = dict(settings), _spec_class(settings).model_fields
     model, training, axes = (_section(settings, name) for name in ("model", "training", "axes"))
-    defaults = dict(LAZY_MODEL if settings.get("kind") == "ntk" else Model())
+    defaults = dict(fields["model"].default)
     hidden = model.pop("hidden", [DEFAULT_WIDTH])
     changes = [change for change in settings.get("changes") or () if isinstance(change, dict)]
     ignored = {
@@ -131,7 +142,7 @@ def with_stand_in_model(settings: Json) -> Json:
         raise Refusal(_ITS_OWN, field)
     if "infinite" in (settings.get("kernel_predictors") or ()):
         raise Refusal("A custom network has no known `infinite` limit.", "kernel_predictors")
-    if "width" in settings and ("width" in axes or settings.get("kind") == "ntk"):
+    if "width" in settings and ("width" in axes or "widths" in fields):
         raise Refusal("The widths are already listed. Leave this one out.", "width")
     width = settings.pop("width", hidden[0])
     return settings | {"model": {"hidden": [width]}}

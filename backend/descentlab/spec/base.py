@@ -1,13 +1,15 @@
 """What all specs share: strict parsing, and settings addressed by dotted path."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Self, get_args
+from collections.abc import Hashable, Mapping
+from functools import cache
+from typing import Annotated, Any, Self, TypeVar, cast, get_args
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, ValidationError, create_model
 
 from descentlab.spec.limits import MAX_MAGNITUDE, MAX_SEED
-from descentlab.spec.refusal import Refusal
+from descentlab.spec.refusal import NoSuchSetting, Refusal
 
+T = TypeVar("T")
 Number = Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 
@@ -51,7 +53,26 @@ def _replaced(node: Any, keys: list[str], value: Any, path: str) -> Any:
     if isinstance(node, list) and key.isdecimal() and len(key) < 10 and int(key) < len(node):
         index = int(key)
         return [*node[:index], _replaced(node[index], rest, value, path), *node[index + 1 :]]
-    raise Refusal("There is no such setting. Check its spelling.", path)
+    raise NoSuchSetting("There is no such setting. Check its spelling.", path)
+
+
+def validated(shape: type[T], plain: object) -> T:
+    """A dataclass from plain data, checked as strictly as a spec. Raises a `ValueError`."""
+    holder: Any = _holder_of(cast(Hashable, shape)).model_validate({"value": plain})
+    return cast(T, holder.value)
+
+
+@cache
+def _holder_of(shape: Any) -> type[Spec]:
+    """Pydantic checks a dataclass by the rules of the model that holds it."""
+    return create_model("Holder", __base__=Spec, value=(shape, ...))
+
+
+def members(union: Any) -> list[type[Spec]]:
+    """The specs in a union, under any annotations."""
+    if isinstance(union, type) and issubclass(union, Spec):
+        return [union]
+    return [spec for part in get_args(union) for spec in members(part)]
 
 
 def chosen_by(field: str, default: str, *options: type[Spec]) -> Discriminator:

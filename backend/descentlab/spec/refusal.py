@@ -1,7 +1,7 @@
 """The one error that users are meant to read."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any
 
 _PLAIN_WORDS = {
     "extra_forbidden": "There is no such setting here. Check its spelling, or remove it.",
@@ -21,14 +21,19 @@ class Refusal(ValueError):
     def __str__(self) -> str:
         return f"{self.field}: {self.message}" if self.field else self.message
 
-    @classmethod
-    def from_validation(cls, errors: Iterable[Mapping[str, Any]]) -> Self:
+    @staticmethod
+    def from_validation(errors: Iterable[Mapping[str, Any]]) -> "Refusal":
         """Word the first of Pydantic's `errors()`."""
         error = next(iter(errors))
         cause = error.get("ctx", {}).get("error")
         # Union tags are written <like this>, and are not part of the path that the user wrote.
         path = [str(part) for part in error["loc"] if not str(part).startswith("<")]
         if isinstance(cause, Refusal):
-            return cls(cause.message, ".".join(filter(None, [*path, cause.field])) or None)
+            return type(cause)(cause.message, ".".join(filter(None, [*path, cause.field])) or None)
         message = _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
-        return cls(message, ".".join(path) or None)
+        kind = NoSuchSetting if error["type"] == "extra_forbidden" else Refusal
+        return kind(message, ".".join(path) or None)
+
+
+class NoSuchSetting(Refusal):
+    """`field` names a setting that does not exist."""
