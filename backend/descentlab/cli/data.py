@@ -4,16 +4,17 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from descentlab.data.library import FolderLibrary
+from descentlab.data.mnist import add_from_files
+from descentlab.data.tables.formats import check_file
+from descentlab.data.tables.read import read_table
+from descentlab.data.tables.table import ColumnInfo, TableInfo
 from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
-
-if TYPE_CHECKING:
-    from descentlab.data.library import FolderLibrary
-    from descentlab.data.tables.table import ColumnInfo, TableInfo
 
 commands = typer.Typer(help="Get MNIST, and look at or add a table.", no_args_is_help=True)
 
@@ -26,17 +27,13 @@ def _option(name: str, more: str = "") -> Any:
     return typer.Option(help=f"{Reading.model_fields[name].description} {more}", show_default=False)
 
 
-def _library(context: typer.Context, data_dir: Path | None) -> "FolderLibrary":
-    from descentlab.data.library import FolderLibrary
-
+def _library(context: typer.Context, data_dir: Path | None) -> FolderLibrary:
     return FolderLibrary(data_dir or context.obj.data_dir)
 
 
 @commands.command()
 def add_mnist(context: typer.Context, folder: Path, data_dir: DataDir = None) -> None:
     """Copy MNIST from a folder with its four IDX files, gzipped or not."""
-    from descentlab.data.mnist import add_from_files
-
     library = _library(context, data_dir)
     add_from_files(folder, library.mnist_folder)
     print(f"MNIST is in {library.mnist_folder}.")
@@ -68,9 +65,6 @@ def table(
     data_dir: DataDir = None,
 ) -> None:
     """Show how a table is read: its types, gaps and histograms."""
-    from descentlab.data.tables.formats import check_file
-    from descentlab.data.tables.read import read_table
-
     settings = {
         "header": header,
         "skip_rows": skip_rows,
@@ -103,7 +97,7 @@ def _naming_options() -> Iterator[None]:
         raise Refusal(refusal.message, option) from None
 
 
-def _show(info: "TableInfo") -> None:
+def _show(info: TableInfo) -> None:
     from rich.console import Console
     from rich.table import Table
 
@@ -119,7 +113,7 @@ def _show(info: "TableInfo") -> None:
         console.print(note)
 
 
-def _bars(column: "ColumnInfo") -> str:
+def _bars(column: ColumnInfo) -> str:
     counts = column.histogram[:20] if column.type != "text" else []
     return "".join(BARS[-(-count * (len(BARS) - 1) // max(counts))] for count in counts)
 

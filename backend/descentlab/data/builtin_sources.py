@@ -8,6 +8,7 @@ import csv
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
+from typing import assert_never
 
 import numpy as np
 from numpy.random import Generator
@@ -18,6 +19,45 @@ from descentlab.spec.data import GeneratedData
 RADIUS = 5.0
 MEASURES = ("cylinders", "displacement", "horsepower", "weight", "acceleration", "model_year")
 ORIGINS = (1, 2, 3)
+
+
+def generate(data: GeneratedData, rng: Generator) -> Samples:
+    def classes(pattern: Callable[[GeneratedData, Array, Generator], Array]) -> Samples:
+        labels = np.arange(data.samples) % data.classes
+        points = pattern(data, labels, rng)
+        jittered = points + rng.normal(0, data.noise, points.shape)
+        return Samples.from_arrays(jittered, labels, "classification")
+
+    def curve(inputs: int, function: Callable[..., Array]) -> Samples:
+        x = rng.uniform(-RADIUS, RADIUS, (data.samples, inputs))
+        y = function(*x.T) + rng.normal(0, data.noise, len(x))
+        return Samples.from_arrays(x, y, "regression")
+
+    match data.source:
+        case "spiral":
+            return classes(_spiral)
+        case "circles":
+            return classes(_circles)
+        case "xor":
+            return classes(_xor)
+        case "moons":
+            return classes(_moons)
+        case "blobs":
+            return classes(_blobs)
+        case "sine":
+            return curve(1, np.sin)
+        case "step":
+            return curve(1, np.sign)
+        case "cubic":
+            return curve(1, lambda x: (x**3 - 16 * x) / 35)
+        case "plane":
+            return curve(2, lambda x1, x2: (x1 + x2) / (2 * RADIUS))
+        case "bumps":
+            return curve(2, _bumps)
+        case "two_scales":
+            return _two_scales(data, rng)
+        case _:
+            assert_never(data.source)
 
 
 def _polar(radius: Array | float, angle: Array) -> Array:
@@ -52,8 +92,8 @@ def _blobs(data: GeneratedData, labels: Array, rng: Generator) -> Array:
     return centres + rng.normal(0, 0.4 + 1 / data.classes, centres.shape)
 
 
-def _bumps(x: Array) -> Array:
-    return np.asarray(np.sin(x[:, 0] * np.pi * 1.5 / RADIUS) * np.sin(x[:, 1] * np.pi / RADIUS))
+def _bumps(x1: Array, x2: Array) -> Array:
+    return np.asarray(np.sin(x1 * np.pi * 1.5 / RADIUS) * np.sin(x2 * np.pi / RADIUS))
 
 
 def _two_scales(data: GeneratedData, rng: Generator) -> Samples:
@@ -62,36 +102,6 @@ def _two_scales(data: GeneratedData, rng: Generator) -> Samples:
     unscaled = rng.standard_normal((data.samples, 100))
     y = unscaled @ teacher + rng.normal(0, data.noise, data.samples)
     return Samples.from_arrays(unscaled * np.repeat([1, 1 / 30], [80, 20]), y, "regression")
-
-
-CLASS_PATTERNS = {
-    "spiral": _spiral,
-    "circles": _circles,
-    "xor": _xor,
-    "moons": _moons,
-    "blobs": _blobs,
-}
-# Each curve with its number of inputs.
-CURVES: dict[str, tuple[int, Callable[[Array], Array]]] = {
-    "sine": (1, lambda x: np.sin(x[:, 0])),
-    "step": (1, lambda x: np.sign(x[:, 0])),
-    "cubic": (1, lambda x: (x[:, 0] ** 3 - 16 * x[:, 0]) / 35),
-    "plane": (2, lambda x: (x[:, 0] + x[:, 1]) / (2 * RADIUS)),
-    "bumps": (2, _bumps),
-}
-
-
-def generate(data: GeneratedData, rng: Generator) -> Samples:
-    if data.source in CLASS_PATTERNS:
-        labels = np.arange(data.samples) % data.classes
-        points = CLASS_PATTERNS[data.source](data, labels, rng)
-        jittered = points + rng.normal(0, data.noise, points.shape)
-        return Samples.from_arrays(jittered, labels, "classification")
-    if data.source in CURVES:
-        inputs, curve = CURVES[data.source]
-        x = rng.uniform(-RADIUS, RADIUS, (data.samples, inputs))
-        return Samples.from_arrays(x, curve(x) + rng.normal(0, data.noise, len(x)), "regression")
-    return _two_scales(data, rng)
 
 
 @cache

@@ -118,7 +118,7 @@ class RawColumn:
         return without_unit(self.joined, self.unit)
 
 
-def typed_column(raw: RawColumn, mark: DecimalMark, source: RawTable) -> Typed:
+def typed_column(raw: RawColumn, mark: DecimalMark, table: RawTable) -> Typed:
     wanted = raw.chosen or raw.declared
     if not raw.may_be_numbers:
         return _words(raw, "is read as codes, not as quantities" if raw.is_codes else None)
@@ -140,7 +140,7 @@ def typed_column(raw: RawColumn, mark: DecimalMark, source: RawTable) -> Typed:
 
     cells = raw.joined.split(JOINT)
     strays = Counter(cells[row].strip() for row in numbers.strays)
-    first = f"{quoted(next(iter(strays)))} on {source.place(numbers.strays[0])}"
+    first = f"{quoted(next(iter(strays)))} on {table.place(numbers.strays[0])}"
     if wanted is None and not _strays_are_slips(info, strays, len(cells)):
         return _words(raw, f"is read as categories, as it has {first} among its numbers")
     if not info.distinct:
@@ -290,13 +290,13 @@ _PROOFS: dict[DecimalMark, re.Pattern[str]] = {".": _proof(".", ","), ",": _proo
 _EITHER = _cell(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
-def decimal_marks(columns: Sequence[RawColumn], source: RawTable) -> list[DecimalMark]:
+def decimal_marks(columns: Sequence[RawColumn], table: RawTable) -> list[DecimalMark]:
     """Each column's mark: the user's, else what it proves, else what the other columns do."""
-    if source.reading.decimal:
-        return [source.reading.decimal] * len(columns)
+    if table.reading.decimal:
+        return [table.reading.decimal] * len(columns)
     numeric = [column for column in columns if column.may_be_numbers]
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    if source.reading.separator != ";" and not any(map(_may_be_grouped, numeric)):
+    if table.reading.separator != ";" and not any(map(_may_be_grouped, numeric)):
         return ["."] * len(columns)
     proven = {column: _proven(column) for column in numeric}
     in_file = set().union(*proven.values())
@@ -305,7 +305,7 @@ def decimal_marks(columns: Sequence[RawColumn], source: RawTable) -> list[Decima
         own = proven.get(column, {"."})
         possible = own or in_file
         if len(possible) != 1:
-            _check_unambiguous(column, source)
+            _check_unambiguous(column, table)
         marks.append("," if possible == {","} else ".")
     return marks
 
@@ -327,12 +327,12 @@ def _proven(column: RawColumn) -> set[DecimalMark]:
     return proven or {mark for mark in _PROOFS if present and _PROOFS[mark].search(cells)}
 
 
-def _check_unambiguous(column: RawColumn, source: RawTable) -> None:
+def _check_unambiguous(column: RawColumn, table: RawTable) -> None:
     cells = JOINT + column.numerals + JOINT
-    if "," not in cells and source.reading.separator == ",":
+    if "," not in cells and table.reading.separator == ",":
         return
     if match := _EITHER.search(cells):
-        place = source.place(cells.count(JOINT, 0, match.start()))
+        place = table.place(cells.count(JOINT, 0, match.start()))
         whole, fraction = re.split("[.,]", match[1])
         raise Refusal(
             f"{quoted(match[1])} in {column.name!r}, on {place}, could be {whole}{fraction} or "

@@ -10,13 +10,12 @@ from itertools import islice
 from pathlib import Path
 
 import arff
-from bs4.dammit import UnicodeDammit
 
 from descentlab.data.tables.gather import HEAD_ROWS, gather, joined_columns
 from descentlab.data.tables.numerals import is_date, is_number
 from descentlab.data.tables.table import check_file_size, check_shape
 from descentlab.data.tables.text import RawTable, as_cell, is_blank, quoted
-from descentlab.data.tables.workbook import workbook_source
+from descentlab.data.tables.workbook import workbook_cells
 from descentlab.spec.data import ColumnType, Reading, Separator
 from descentlab.spec.refusal import Refusal
 
@@ -32,7 +31,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 SEPARATORS: tuple[Separator, ...] = ("\t", ";", "|", ",")
 SNIFFED_BYTES = 2_000_000
 LEAST_AGREEMENT = 0.5
-_START = re.compile(rb"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
+_ARFF_START = re.compile(rb"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
 # liac-arff knows no dates, and would cut 2.5 to 2 in an `integer` column.
 _RETYPED = re.compile(r"(@attribute (?:'.*?'|\".*?\"|\S+)\s+)(?:(date)\b.*|integer\s*)$", re.I)
 _TYPES: dict[str, ColumnType] = {"NUMERIC": "number", "REAL": "number"}
@@ -48,23 +47,25 @@ def check_file(path: Path) -> bytes:
         raise Refusal(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def file_source(path: Path, reading: Reading) -> RawTable:
+def read_cells(path: Path, reading: Reading) -> RawTable:
     start = check_file(path)
     if not start:
         raise Refusal("The file is empty. Export the table again, and check that it has rows.")
     if start.startswith(b"PK\x03\x04"):
-        return workbook_source(path, reading)
+        return workbook_cells(path, reading)
     for name, signature in _OTHER_FORMATS.items():
         if re.match(signature, start):
             raise _not_a_table(name)
     text, encoding = _as_utf8(path)
-    source = arff_source(text, reading) if is_arff(text) else delimited_source(text, reading)
+    raw = _arff_cells(text, reading) if _is_arff(text) else _delimited_cells(text, reading)
     if not encoding.startswith("utf"):
-        source.notes.append(f"Read as {encoding}. If letters look wrong, save the file as UTF-8.")
-    return source
+        raw.notes.append(f"Read as {encoding}. If letters look wrong, save the file as UTF-8.")
+    return raw
 
 
 def _as_utf8(path: Path) -> tuple[bytes, str]:
+    from bs4.dammit import UnicodeDammit  # slow to import, and most jobs read no file
+
     decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
     text = decoded.unicode_markup or ""
     if 20 * len(_CONTROL.findall(text[:2000])) > len(text[:2000]):
@@ -76,23 +77,23 @@ def _not_a_table(kind: str) -> Refusal:
     return Refusal(f"The file is {kind}. Give the table as CSV, TSV, plain text, ARFF or xlsx.")
 
 
-def delimited_source(text: bytes, reading: Reading) -> RawTable:
+def _delimited_cells(text: bytes, reading: Reading) -> RawTable:
     """`text` is UTF-8."""
     separator = reading.separator or _find_separator(text, reading.skip_rows or 0)
     reading = reading.model_copy(update={"separator": separator})
     return gather(_rows(text, separator), "text", reading)
 
 
-def lines_of(text: bytes) -> io.TextIOWrapper:
+def _lines(text: bytes) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(text), "utf-8", errors="ignore", newline=None)
 
 
 def _rows(text: bytes, separator: Separator) -> Iterator[tuple[int, list[str]]]:
-    lines: Iterator[str] = lines_of(text)
+    lines: Iterator[str] = _lines(text)
     if separator == " ":
         lines = (line.replace("\t", " ").replace("\xa0", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    again, passed = lines_of(text), 0
+    again, passed = _lines(text), 0
     line = 1
     try:
         for cells in reader:
@@ -168,16 +169,16 @@ def _share_of_numbers(row: list[str]) -> float:
     return sum(is_number(cell) and " " not in cell.strip() for cell in row) / len(row)
 
 
-def is_arff(text: bytes) -> bool:
-    return _START.match(text) is not None
+def _is_arff(text: bytes) -> bool:
+    return _ARFF_START.match(text) is not None
 
 
-def arff_source(text: bytes, reading: Reading) -> RawTable:
+def _arff_cells(text: bytes, reading: Reading) -> RawTable:
     number, line = 0, ""
 
     def lines() -> Iterator[str]:
         nonlocal number, line
-        for raw in lines_of(text):
+        for raw in _lines(text):
             number, line = number + 1, raw.strip()
             yield _declaration(line) if line.startswith("@") else line
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from descentlab.data.samples import Array, listed
 from descentlab.data.tables.columns import RawColumn, Typed, decimal_marks, typed_column
-from descentlab.data.tables.formats import file_source
+from descentlab.data.tables.formats import read_cells
 from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
 from descentlab.data.tables.table import ColumnInfo, Table, TableInfo, check_shape
 from descentlab.data.tables.text import JOINT, RawTable, as_cell, quoted, tidy
@@ -18,10 +18,10 @@ from descentlab.spec.limits import MAX_MAGNITUDE
 from descentlab.spec.refusal import Refusal
 
 MOST_NOTES = 30
-_TARGET = re.compile(r"target|class|label|outcome|response|survived|species|y", re.IGNORECASE)
 MOST_CLOSING_ROWS = 10
 MOST_SUBTOTALS = 10_000
 FEWEST_ROWS_WITHOUT_LABEL = 6
+_TARGET = re.compile(r"target|class|label|outcome|response|survived|species|y", re.IGNORECASE)
 _TOTAL = re.compile(r"totals?\b|gesamt\b|summe\b")
 _SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|average|avg|mean):?", re.I)
 # These are also names and grades, so they count only beside one of the above.
@@ -31,15 +31,15 @@ _STATISTIC = re.compile(r"(median|min|max|sd|st(d|andard)?\.? ?dev\w*|std|count|
 def read_table(path: Path, reading: Reading | None = None) -> Table:
     """CSV, TSV, white-space separated text, ARFF or xlsx, told apart by their contents."""
     reading = reading or Reading()
-    source = file_source(path, reading)
-    columns = _typed_columns(source)
-    summaries, notes = summary_rows(source, columns)
-    source.notes += notes
+    raw = read_cells(path, reading)
+    columns = _typed_columns(raw)
+    summaries, notes = _summary_rows(raw, columns)
+    raw.notes += notes
     if summaries:
         del columns
-        source = source.without(set(summaries))
-        columns = _typed_columns(source)
-    return _table(columns, source, reading)
+        raw = raw.without(set(summaries))
+        columns = _typed_columns(raw)
+    return _table(columns, raw, reading)
 
 
 def read_columns(columns: Any, types: Mapping[str, ColumnType] | None = None) -> Table:
@@ -52,41 +52,41 @@ def read_columns(columns: Any, types: Mapping[str, ColumnType] | None = None) ->
         raise Refusal("Every column needs one value for each row, and there must be rows.")
     rows = lengths.pop()
     check_shape(rows, len(named))
-    source = RawTable("columns", None, [], range(1, rows + 1), reading)
+    raw = RawTable("columns", None, [], range(1, rows + 1), reading)
     names = _names([heading for heading, _ in named])
     _check_types(names, reading)
     typed = [
-        _typed_values(name, heading, column, source)
+        _typed_values(name, heading, column, raw)
         for name, (heading, column) in zip(names, named, strict=True)
     ]
-    return _table(typed, source, reading)
+    return _table(typed, raw, reading)
 
 
-def _typed_columns(source: RawTable) -> list[Typed]:
-    headings = source.names or [""] * len(source.columns)
+def _typed_columns(raw: RawTable) -> list[Typed]:
+    headings = raw.names or [""] * len(raw.columns)
     kept = [
         index
-        for index, joined in enumerate(source.columns)
+        for index, joined in enumerate(raw.columns)
         if headings[index].strip() or joined.strip(JOINT + " \t")
     ]
     names = _names([headings[index] for index in kept])
-    _check_types(names, source.reading)
-    raw = [
+    _check_types(names, raw.reading)
+    columns = [
         RawColumn(
             name,
-            tidy(headings[index]) if source.names else None,
-            source.columns[index],
-            source.declared.get(index),
-            source.reading.types.get(name),
+            tidy(headings[index]) if raw.names else None,
+            raw.columns[index],
+            raw.declared.get(index),
+            raw.reading.types.get(name),
         )
         for name, index in zip(names, kept, strict=True)
     ]
-    marks = decimal_marks(raw, source)
-    return [typed_column(column, mark, source) for column, mark in zip(raw, marks, strict=True)]
+    marks = decimal_marks(columns, raw)
+    return [typed_column(column, mark, raw) for column, mark in zip(columns, marks, strict=True)]
 
 
-def _typed_values(name: str, heading: str, column: Any, source: RawTable) -> Typed:
-    chosen = source.reading.types.get(name)
+def _typed_values(name: str, heading: str, column: Any, raw: RawTable) -> Typed:
+    chosen = raw.reading.types.get(name)
     if str(getattr(column, "dtype", "")).lower().startswith("categor"):
         chosen = chosen or "category"
     values = np.asarray(column)
@@ -103,8 +103,8 @@ def _typed_values(name: str, heading: str, column: Any, source: RawTable) -> Typ
                 return Typed(*numbers_as_categories(name, numbers))
             return Typed(describe_numbers(name, heading, numbers), numbers)
     cells = ("" if cell == "NaT" else cell for cell in map(as_cell, column))
-    raw = RawColumn(name, heading, JOINT.join(cells), None, chosen)
-    return typed_column(raw, decimal_marks([raw], source)[0], source)
+    untyped = RawColumn(name, heading, JOINT.join(cells), None, chosen)
+    return typed_column(untyped, decimal_marks([untyped], raw)[0], raw)
 
 
 def _names(given: Sequence[str]) -> list[str]:
@@ -132,24 +132,24 @@ def _check_types(names: Sequence[str], reading: Reading) -> None:
         )
 
 
-def _table(columns: Sequence[Typed], source: RawTable, given: Reading) -> Table:
-    rows = len(source.lines)
+def _table(columns: Sequence[Typed], raw: RawTable, given: Reading) -> Table:
+    rows = len(raw.lines)
     has_gap = np.zeros(rows, bool)
     for column in columns:
         if column.info.missing:
             has_gap |= np.isnan(column.values)
-    notes = [*source.notes, *(note for column in columns for note in column.notes)]
+    notes = [*raw.notes, *(note for column in columns for note in column.notes)]
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"There are {len(notes) - MOST_NOTES:,} more notes like these."]
     info = TableInfo(
-        format=source.format,
+        format=raw.format,
         rows=rows,
         columns=[column.info for column in columns],
         rows_with_missing=int(has_gap.sum()),
         target=_likely_target([column.info for column in columns]),
-        reading=source.reading,
+        reading=raw.reading,
         given=given,
-        sheets=source.sheets,
+        sheets=raw.sheets,
         notes=notes,
         preview=[list(row) for row in zip(*(c.preview for c in columns), strict=True)],
     )
@@ -162,11 +162,11 @@ def _likely_target(columns: Sequence[ColumnInfo]) -> str | None:
     return (named or usable)[-1] if usable else None
 
 
-def summary_rows(source: RawTable, columns: Sequence[Typed]) -> tuple[list[int], list[str]]:
+def _summary_rows(raw: RawTable, columns: Sequence[Typed]) -> tuple[list[int], list[str]]:
     """The rows to leave out, and what to tell the user."""
     numbers = [column.values for column in columns if column.info.type == "number"]
     labels = [column.labels for column in columns if column.labels]
-    rows = {row for joined in labels for row in _closing_rows(joined, len(source.lines))}
+    rows = {row for joined in labels for row in _closing_rows(joined, len(raw.lines))}
     notes = []
     for joined in labels:
         named = _named_totals(joined)
@@ -174,15 +174,15 @@ def summary_rows(source: RawTable, columns: Sequence[Typed]) -> tuple[list[int],
             rows.update(named)
         elif kept := [row for row in named.keys() - rows if _SUMMARY.fullmatch(named[row])]:
             row = min(kept)
-            notes.append(f"{quoted(named[row])} on {source.place(row)} is no sum, so it is kept.")
-    if not rows and _last_row_sums_up(source, numbers):
-        rows.add(len(source.lines) - 1)
-    if not rows or len(rows) == len(source.lines):
+            notes.append(f"{quoted(named[row])} on {raw.place(row)} is no sum, so it is kept.")
+    if not rows and _last_row_sums_up(raw, numbers):
+        rows.add(len(raw.lines) - 1)
+    if not rows or len(rows) == len(raw.lines):
         return [], notes
     more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
     return sorted(rows), [
         *notes,
-        f"Skipped {source.place(min(rows))}{more}: totals or averages.",
+        f"Skipped {raw.place(min(rows))}{more}: totals or averages.",
     ]
 
 
@@ -225,19 +225,19 @@ def _are_subtotals(rows: list[int], numbers: Sequence[Array]) -> bool:
     return False
 
 
-def _last_row_sums_up(source: RawTable, numbers: Sequence[Array]) -> bool:
+def _last_row_sums_up(raw: RawTable, numbers: Sequence[Array]) -> bool:
     """Whatever its label: sums in every column that it fills, or means below a blank line."""
     filled = [values for values in numbers if not np.isnan(values[-1])]
-    if len(source.lines) < FEWEST_ROWS_WITHOUT_LABEL or not filled:
+    if len(raw.lines) < FEWEST_ROWS_WITHOUT_LABEL or not filled:
         return False
-    set_apart = source.lines[-1] - source.lines[-2] > source.lines[-2] - source.lines[-3]
+    set_apart = raw.lines[-1] - raw.lines[-2] > raw.lines[-2] - raw.lines[-3]
     for values in filled:
         above = values[:-1][~np.isnan(values[:-1])]
         is_sum = np.count_nonzero(above) > 2 and _equal(above.sum(), values[-1])
         if not (is_sum or (set_apart and len(above) and _equal(above.mean(), values[-1]))):
             return False
     # One column beside labels could add up by chance.
-    return len(filled) > 1 or len(filled) < len(numbers) or len(source.lines) > 20
+    return len(filled) > 1 or len(filled) < len(numbers) or len(raw.lines) > 20
 
 
 def _equal(sums: Array, values: Array) -> Array:

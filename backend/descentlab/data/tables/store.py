@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
+from descentlab.data.tables.read import read_table
 from descentlab.data.tables.table import Table, TableInfo
 from descentlab.data.tables.text import tidy
 from descentlab.spec.base import Spec
@@ -76,8 +77,6 @@ class TableStore:
             shutil.rmtree(folder, ignore_errors=True)
 
     def add(self, draft: Path, reading: Reading, name: str) -> Upload:
-        from descentlab.data.tables.read import read_table
-
         table = read_table(draft, reading)
         folder = draft.parent
         with (folder / "values").open("wb") as file:

@@ -30,18 +30,18 @@ _SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
 CHUNK_BYTES = 1 << 20
 
 
-def workbook_source(path: Path, reading: Reading) -> RawTable:
+def workbook_cells(path: Path, reading: Reading) -> RawTable:
     try:
-        check_workbook_size(path)
+        _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            return _sheet_source(workbook, reading)
+            return _sheet_cells(workbook, reading)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise Refusal(
             "The workbook is damaged or has a password. Save it again as xlsx or CSV."
         ) from None
 
 
-def _sheet_source(workbook: CalamineWorkbook, reading: Reading) -> RawTable:
+def _sheet_cells(workbook: CalamineWorkbook, reading: Reading) -> RawTable:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if not names or reading.sheet not in (None, *names):
@@ -55,14 +55,14 @@ def _sheet_source(workbook: CalamineWorkbook, reading: Reading) -> RawTable:
     choice = f"Read the largest sheet, {sheet.name!r}, and not {listed(others)}." if others else ""
     chosen = reading.model_copy(update={"sheet": sheet.name, "separator": None})
     try:
-        source = gather(_rows(sheet) if sheet.height else (), "xlsx", chosen)
+        raw = gather(_rows(sheet) if sheet.height else (), "xlsx", chosen)
     except Refusal as refusal:
         if not choice:
             raise
         raise Refusal(f"{choice} {refusal.message}", refusal.field or "reading.sheet") from None
-    source.sheets = names
-    source.notes[:0] = filter(None, [choice])
-    return source
+    raw.sheets = names
+    raw.notes[:0] = filter(None, [choice])
+    return raw
 
 
 def _rows(sheet: CalamineSheet) -> Rows:
@@ -83,7 +83,7 @@ def _rows(sheet: CalamineSheet) -> Rows:
         yield index + 1, cells
 
 
-def check_workbook_size(path: Path) -> None:
+def _check_size(path: Path) -> None:
     with ZipFile(path) as archive:
         parts = archive.infolist()
         if "xl/workbook.xml" not in (part.filename.lower() for part in parts):
