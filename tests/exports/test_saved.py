@@ -1,10 +1,12 @@
 """Every configuration survives saving: as a result, as a spec and as a script."""
 
+import ast
 import csv
 import json
 import random
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import get_args
 
@@ -119,7 +121,7 @@ def test_the_script_runs_on_a_csv_file_with_only_numpy(tmp_path):
     [
         (b"a;b\n1,5;2\n", "not semicolons"),
         (b"a\tb\n1.5\t2\n", "tabs"),
-        (b'a,b\n"1,5",2\n', "'a' has '1,5'.*decimal comma"),
+        (b'a,b\n"1,500",2\n', "Row 1 has '1,500' for 'a'"),
         (b"a,b\n1,5,2\n", "Row 1 has 3 cells, and the header 2"),
         (b"a,b\n1,2\n\n,\n3\n", "Row 2 has 1 cells"),
         (b"p,q\n1,2\n", "have no"),
@@ -135,15 +137,25 @@ def test_the_script_names_what_it_cannot_read_in_a_file(content, cause, tmp_path
         exec(source, {"__name__": "__main__"})
 
 
-def test_the_script_takes_a_frame_by_position_only_where_one_side_has_no_names():
-    named, other = (pd.DataFrame(X, columns=list(names)) for names in ("ab", "pq"))
-    of_frame, of_array = (
-        script_of(descentlab.train(x, X[:, 0], epochs=0))["predict"] for x in (named, X)
-    )
-    assert np.array_equal(of_frame(pd.DataFrame(X)), of_frame(named))
-    assert np.array_equal(of_array(other), of_array(X))
-    with pytest.raises(ValueError, match="have no"):
-        of_frame(other)
+def test_the_script_imports_only_numpy_and_defines_each_name_once():
+    tree = ast.parse(descentlab.train(epochs=0).export("predict.py"))
+    imported = {
+        (getattr(node, "module", None) or node.names[0].name).partition(".")[0]
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+    }
+    assert imported - sys.stdlib_module_names == {"numpy"}
+    defined = Counter()
+    for node in tree.body:
+        match node:
+            case ast.Import(names=[alias]) | ast.ImportFrom(names=[alias]):
+                defined[alias.asname or alias.name] += 1
+            case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
+                defined[name] += 1
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+                defined[name] += 1
+    assert set(defined.values()) == {1}
+    assert "read_numbers" not in defined
 
 
 def test_the_script_reads_units_gap_markers_and_spellings_as_predict_does(tmp_path):
@@ -231,7 +243,20 @@ def test_damaged_and_foreign_files_are_refused(tmp_path):
     result, path = descentlab.train(epochs=1), tmp_path / "file"
     document = json.loads(result.export("result.json"))
     narrower = {**document, "spec": {**document["spec"], "model": {"hidden": [3]}}}
+    damaged = [
+        {"columns": [{"name": 1}]},
+        {"columns": [{"name": "x1", "more": 1}, {"name": "x2"}]},
+        {"features": ["x1", "x3"]},
+        {"fill": [0, float("nan")]},
+        {"x_scaling": {"mean": [0, 0]}},
+        {"x_scaling": {"mean": [0, 0], "std": [1, float("inf")]}},
+        {"more": 1},
+    ]
     for content, message in [
+        *(
+            (json.dumps({**document, "encoding": document["encoding"] | part}).encode(), "damaged")
+            for part in damaged
+        ),
         (b"", "not a result"),
         (result.export("result.safetensors")[:-9], "cut short"),
         (result.export("result.json")[:-9], "cut short"),

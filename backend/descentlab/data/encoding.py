@@ -1,14 +1,17 @@
-"""The steps between the user's units and the network's. Plain data, so it can be saved."""
+"""The steps between the user's units and the network's.
+
+An `Encoding`'s fields are a released format, in saved files and in the store. The exported script
+copies this source, so whatever it calls may use only NumPy and the standard library.
+"""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
-from pydantic import Field
 
-from descentlab.data.rows import RowReader, as_pixels
-from descentlab.data.samples import Array, Column, Label
-from descentlab.spec.base import Spec
+from descentlab.data.rows import FIELD, RowReader
+from descentlab.data.samples import Array, Column, Label, numbered_names
 from descentlab.spec.data import Feature, Task
 from descentlab.spec.refusal import Refusal
 
@@ -23,27 +26,15 @@ FEATURES: dict[Feature, Callable[[Array], Array]] = {
 }
 
 
-def with_features(x: Array, features: Sequence[Feature] | None) -> Array:
-    if features is None:
-        return x
-    if x.shape[1] > 2:
-        raise Refusal(
-            f"Features are for one or two inputs, and this data has {x.shape[1]}. Leave them out.",
-            "data.features",
-        )
-    if x.shape[1] == 1 and any("x2" in feature for feature in features):
-        raise Refusal("This data has one input, so there is no x2.", "data.features")
-    return np.column_stack([FEATURES[feature](x) for feature in features])
-
-
-class Scaling(Spec):
+@dataclass(frozen=True)
+class Scaling:
     """Maps a value to (value − mean) / std, a column each."""
 
     mean: list[float]
     std: list[float]
 
     @classmethod
-    def fit(cls, values: Array) -> "Scaling":
+    def fit(cls, values: Array) -> Self:
         # Rounding gives a constant column a tiny spread, so compare its extremes instead.
         constant = values.min(axis=0) == values.max(axis=0)
         std = values.std(axis=0)
@@ -61,13 +52,14 @@ class Scaling(Spec):
         return np.asarray(values * np.array(self.std) + np.array(self.mean))
 
 
-class Encoding(Spec):
+@dataclass(frozen=True)
+class Encoding:
     """Raw rows become numbers (one-hot), then have gaps filled, features made, and are scaled."""
 
     columns: list[Column]
     targets: list[str]
     classes: list[Label] | None = None
-    source_columns: list[str] = Field([])
+    source_columns: list[str] = field(default_factory=list)
     pixels: bool = False
     fill: list[float] | None = None
     features: list[Feature] | None = None
@@ -90,13 +82,16 @@ class Encoding(Spec):
 
     def numbers(self, rows: Any) -> Array:
         """Raw rows (lists, objects by name, an array or a data frame) as one-hot numbers."""
-        numbers = RowReader(self.columns, self.targets, self.source_columns).numbers(rows)
+        numbered = [column.name for column in self.columns] == numbered_names(len(self.columns))
+        has_names = bool(self.source_columns) or not (numbered or self.pixels)
+        reader = RowReader(self.columns, self.targets, self.source_columns, has_names)
+        numbers = reader.numbers(rows)
+        if self.pixels:
+            return _as_pixels(numbers, getattr(rows, "dtype", None) == np.uint8)
         if any(column.gap_number for column in self.columns):
             marks = [c.gap_number or np.nan for c in self.columns for _ in c.input_names]
             return np.where(numbers == marks, np.nan, numbers)
-        if not self.pixels:
-            return numbers
-        return numbers / 255 if getattr(rows, "dtype", None) == np.uint8 else as_pixels(numbers)
+        return numbers
 
     def inputs(self, numbers: Array) -> Array:
         """One-hot numbers as the network's inputs. Unscaled pixels stay bytes."""
@@ -106,9 +101,30 @@ class Encoding(Spec):
             numbers = numbers / 255
         if self.fill is not None:
             numbers = np.where(np.isnan(numbers), self.fill, numbers)
-        numbers = with_features(numbers, self.features)
+        numbers = _with_features(numbers, self.features)
         return self.x_scaling.apply(numbers) if self.x_scaling else numbers
 
     def target_units(self, outputs: Array) -> Array:
         """A regression's outputs in the user's units."""
         return self.y_scaling.undo(outputs) if self.y_scaling else outputs
+
+
+def _with_features(x: Array, features: Sequence[Feature] | None) -> Array:
+    if features is None:
+        return x
+    if x.shape[1] > 2:
+        raise Refusal(
+            f"Features are for one or two inputs, and this data has {x.shape[1]}. Leave them out.",
+            "data.features",
+        )
+    if x.shape[1] == 1 and any("x2" in feature for feature in features):
+        raise Refusal("This data has one input, so there is no x2.", "data.features")
+    return np.column_stack([FEATURES[feature](x) for feature in features])
+
+
+def _as_pixels(numbers: Array, are_bytes: bool) -> Array:
+    """Images from 0 to 1. One with a value above 1 is taken to run from 0 to 255."""
+    if not ((numbers >= 0) & (numbers <= 255)).all():
+        raise Refusal("Pixels run from 0 to 1, or from 0 to 255, with no gaps.", FIELD)
+    are_bright = numbers.max(axis=1, keepdims=True, initial=0) > 1
+    return numbers / np.where(are_bytes | are_bright, 255, 1)

@@ -4,20 +4,17 @@ import os
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import platformdirs
 
 from descentlab.data import mnist
-from descentlab.data.mnist import mnist_samples
 from descentlab.data.samples import Samples
 from descentlab.data.tables.selection import table_samples
 from descentlab.data.tables.store import TableStore, Upload, no_such_table
 from descentlab.data.tables.table import Table
 from descentlab.spec.data import MnistData, Reading, Split, StoredData, TableData, Task
 from descentlab.spec.refusal import Refusal
-
-LOCAL_ID = "local"
 
 
 class Library(Protocol):
@@ -30,63 +27,23 @@ def source_key(data: Split) -> str:
     return data.model_dump_json(exclude=set(Split.model_fields))
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class MemoryLibrary:
-    """Rows held in memory, for Python callers and for workers that share no disk."""
+    """Rows in memory, for Python callers and for workers that share no disk."""
 
+    table: Table | None = None  # gives whichever of its columns a spec chooses
     held: dict[str, Samples] = field(default_factory=dict)
 
     def add(self, data: StoredData, samples: Samples) -> None:
         self.held[source_key(data)] = samples
 
     def samples(self, data: StoredData) -> Samples:
-        try:
-            return self.held[source_key(data)]
-        except KeyError:
-            raise Refusal(f"The {data.source} data was not supplied.", "data.source") from None
-
-
-@dataclass(frozen=True, eq=False)
-class TableLibrary:
-    """One table in memory, whichever of its columns a spec chooses."""
-
-    table: Table
-    _chosen: dict[str, Samples] = field(default_factory=dict)
-
-    def samples(self, data: StoredData) -> Samples:
-        if not isinstance(data, TableData):
-            raise Refusal("To use this table, set the source to `table`.", "data.source")
         key = source_key(data)
-        if key not in self._chosen:
-            self._chosen[key] = table_samples(self.table, data.target, data.task, data.inputs)
-        return self._chosen[key]
-
-
-def with_local_table(
-    spec: Any, folder: Path, table: Path | None = None
-) -> tuple[Any, TableLibrary | None]:
-    """Read the table that `table`, or the spec's `data.path`, names.
-
-    A path in the spec is relative to `folder`, and may also stand in place of `data.dataset`.
-    Gives the spec without it, and a library that holds the rows, if there was such a table.
-    """
-    data = spec.get("data", {}) if isinstance(spec, dict) else None
-    if not isinstance(data, dict):
-        return spec, None
-    data = dict(data)
-    named = data.pop("path", None)
-    if named is None and isinstance(dataset := data.get("dataset"), str) and "." in dataset:
-        named = dataset
-    if table is None and named is None:
-        return spec, None
-    from descentlab.data.tables.read import read_table
-
-    reading = Reading.under("data.reading", data.pop("reading", {}))
-    spec = {**spec, "data": {"source": "table", **data, "dataset": LOCAL_ID}}
-    if spec["data"]["source"] != "table":
-        raise Refusal("To use a file, set the source to `table`, with a `target`.", "data.source")
-    path = table or folder / Path(str(named)).expanduser()
-    return spec, TableLibrary(read_table(path, reading))
+        if key not in self.held:
+            if self.table is None or not isinstance(data, TableData):
+                raise Refusal(f"The {data.source} data was not supplied.", "data.source")
+            self.held[key] = table_samples(self.table, data.target, data.task, data.inputs)
+        return self.held[key]
 
 
 @dataclass(frozen=True)
@@ -112,7 +69,7 @@ class FolderLibrary:
         if isinstance(data, MnistData):
             if data.source == "mnist" and not mnist.is_installed(self.mnist_folder):
                 self.download_mnist()
-            return mnist_samples(data, self.mnist_folder)
+            return mnist.mnist_samples(data, self.mnist_folder)
         if self.tables.find(data.dataset) is None:
             raise no_such_table(data.dataset)
         target = data.target if isinstance(data.target, str) else tuple(data.target)

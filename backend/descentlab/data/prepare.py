@@ -1,7 +1,8 @@
 """From a data spec to rows that are ready for training: load, split, scale, corrupt, subset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import assert_never
 
 import numpy as np
 
@@ -9,7 +10,16 @@ from descentlab.data.builtin_sources import auto_mpg, generate
 from descentlab.data.encoding import Encoding, Scaling
 from descentlab.data.library import Library
 from descentlab.data.samples import Array, Samples
-from descentlab.spec.data import AutoMpgData, Data, GeneratedData, PointsData, Split
+from descentlab.spec.base import validated
+from descentlab.spec.data import (
+    AutoMpgData,
+    Data,
+    GeneratedData,
+    MnistData,
+    PointsData,
+    Split,
+    TableData,
+)
 from descentlab.spec.limits import MAX_INPUTS, MAX_OUTPUTS
 from descentlab.spec.refusal import Refusal
 
@@ -62,8 +72,10 @@ def load(data: Data, seed: int, library: Library) -> Samples:
             return Samples.from_arrays(np.array(data.x, np.float64), data.y, data.task)
         case AutoMpgData():
             return auto_mpg()
-        case _:
+        case MnistData() | TableData():
             return library.samples(data)
+        case _:
+            assert_never(data)
 
 
 def prepare(data: Data, seed: int, library: Library) -> Prepared:
@@ -116,18 +128,18 @@ def _split(samples: Samples, data: Split, rng: np.random.Generator) -> tuple[Arr
     total = len(samples.x)
     if samples.fixed_split and data.test_fraction is None:
         train, validation, _ = samples.fixed_split
-        held_out = np.arange(train, total)
-        return rng.permutation(train), held_out[:validation], held_out[validation:]
+        others = np.arange(train, total)
+        return rng.permutation(train), others[:validation], others[validation:]
     test = round(total * (data.test_fraction or 0))
-    held = test + round(total * (data.validation_fraction or 0))
-    if held >= total:
+    held_out = test + round(total * (data.validation_fraction or 0))
+    if held_out >= total:
         raise Refusal(
-            f"Holding out {held} of {total} rows leaves none to train on. "
+            f"Holding out {held_out} of {total} rows leaves none to train on. "
             "Add rows, or hold out a smaller share.",
             "data.test_fraction",
         )
     order = rng.permutation(total)
-    return order[held:], np.sort(order[test:held]), np.sort(order[:test])
+    return order[held_out:], np.sort(order[test:held_out]), np.sort(order[:test])
 
 
 def _take(x: Array, index: Array) -> Array:
@@ -153,11 +165,13 @@ def _fit_encoding(samples: Samples, train: Array, data: Split) -> Encoding:
         fill=fill,
         features=data.features,
     )
+    # Labels of NumPy's types, or of the caller's own, become plain ones that can be saved.
+    encoding = validated(Encoding, vars(encoding))
     if not data.standardize:
         return encoding
     inputs = encoding.inputs(x / 255 if pixels else x)
     y_scaling = None if samples.classes else Scaling.fit(samples.y[train])
-    return encoding.model_copy(update={"x_scaling": Scaling.fit(inputs), "y_scaling": y_scaling})
+    return replace(encoding, x_scaling=Scaling.fit(inputs), y_scaling=y_scaling)
 
 
 def _corrupt(

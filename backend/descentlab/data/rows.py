@@ -1,20 +1,27 @@
-"""Rows as users send them for prediction, turned into one-hot numbers in their own units."""
+"""Rows as users send them for prediction, turned into one-hot numbers in their own units.
+
+The server, Python and the exported script all read rows with this code. The script copies its
+source, so whatever it calls may use only NumPy and the standard library.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from math import isfinite, isnan, nan
+from functools import cached_property
+from math import isnan, nan
 from typing import Any
 
 import numpy as np
 
-from descentlab.data.samples import Array, Column, as_label, listed, loose_spelling
+from descentlab.data.samples import Array, Column, as_label, is_gap, listed, loose_spelling
 from descentlab.data.tables.numerals import is_ambiguous, read_number, without_unit
 from descentlab.data.tables.text import GAPS, quoted, tidy
 from descentlab.spec.limits import MAX_MAGNITUDE
 from descentlab.spec.refusal import Refusal
 
 FIELD = "x"
+# NumPy makes 1 of True in a row of numbers.
+_TRUTHS = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True)
@@ -22,8 +29,9 @@ class RowReader:
     columns: Sequence[Column]
     targets: Sequence[str]
     source_columns: Sequence[str]
+    has_names: bool  # false where the columns are only numbered, as an array's are
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
@@ -32,55 +40,67 @@ class RowReader:
         return sum(len(column.input_names) for column in self.columns)
 
     def numbers(self, rows: Any) -> Array:
-        """A gap is NaN. In lists it is written None; arrays and data frames may have NaN."""
-        if hasattr(rows, "columns"):
-            named = {str(name): np.asarray(rows[name]) for name in rows.columns}
-            if not any(map(_tidy_keys(named).__contains__, self.names)):
-                return self.numbers(np.asarray(rows))
-            return self._by_name(named)
-        if isinstance(rows, Mapping):
-            several = all(np.ndim(cells) == 1 for cells in rows.values())
-            return self._by_name(rows if several else {key: [rows[key]] for key in rows})
+        """By name, or by position where the rows or the columns have no names. A gap is NaN."""
+        if (named := self._named(rows)) is not None:
+            if all(map(_is_sequence, named.values())):
+                return self._by_name(named)
+            return self._by_name({name: [cell] for name, cell in named.items()})
         if not isinstance(rows, list | tuple):
-            return self._by_position(np.atleast_1d(np.asarray(rows)))
+            return self._by_position(np.atleast_1d(_unmasked(rows)))
         if not rows:
             return np.empty((0, self.width))
-        if all(isinstance(row, Mapping) for row in rows):
-            return self._from_objects(rows)
-        return self._by_position(self._as_array(rows))
-
-    def _from_objects(self, rows: Sequence[Mapping[Any, Any]]) -> Array:
-        tidied = [_tidy_keys(row) for row in rows]
-        for number, row in enumerate(tidied, 1):
+        objects = [row for row in map(self._named, rows) if row is not None]
+        if not objects:
+            return self._by_position(self._as_array(rows))
+        if len(objects) < len(rows):
+            raise Refusal(f"Only some of the rows have names. {self._forms()}", FIELD)
+        for number, row in enumerate(objects, 1):
             self._require_names(row, f"Row {number} has")
-        return self._encoded([[row[name] for row in tidied] for name in self.names])
+        return self._encoded([[row[name] for row in objects] for name in self.names])
 
-    def _by_name(self, columns: Mapping[Any, Any]) -> Array:
-        named = _tidy_keys(columns)
+    def _named(self, rows: Any) -> dict[str, Any] | None:
+        """A row's cells or a table's columns by name. None if they are to go by position."""
+        labels = _labels(rows)
+        if not isinstance(rows, Mapping) and not (labels and self._are_names(labels, rows)):
+            return None
+        names = [tidy(str(label)) for label in labels]
+        named = {name: rows[label] for name, label in zip(names, labels, strict=True)}
+        if len(named) < len(names) and any(names.count(name) > 1 for name in self.names):
+            raise Refusal("Two columns have the same name. Rename one.", FIELD)
+        return named
+
+    def _are_names(self, labels: Sequence[Any], rows: Any) -> bool:
+        """Where both sides have names, the wrong columns must not pass by position."""
+        worded = any(isinstance(label, str) for label in labels)
+        shared = not {tidy(str(label)) for label in labels}.isdisjoint(self.names)
+        if len(self.columns) == 1 and hasattr(rows, "keys") and np.ndim(rows) == 1:
+            return worded and shared  # or else the series is a column, and these name its rows
+        return shared or (worded and self.has_names)
+
+    def _by_name(self, named: Mapping[str, Any]) -> Array:
         self._require_names(named, "The rows have")
-        if len({len(named[name]) for name in self.names}) > 1:
+        columns = [named[name] for name in self.names]
+        if len(set(map(len, columns))) > 1 or any(getattr(c, "ndim", 1) > 1 for c in columns):
             raise Refusal("Every column needs one value for each row.", FIELD)
-        return self._encoded([named[name] for name in self.names])
+        # A list stays one, since NumPy would make words of the numbers among its words.
+        return self._encoded([_unmasked(c) if hasattr(c, "ndim") else c for c in columns])
 
     def _require_names(self, named: Mapping[str, Any], subject: str) -> None:
         if absent := [name for name in self.names if name not in named]:
             raise Refusal(f"{subject} no {listed(absent)}. Give null for a gap.", FIELD)
 
     def _as_array(self, rows: Sequence[Any]) -> Array:
-        lengths = [len(row) if isinstance(row, list | tuple | np.ndarray) else None for row in rows]
+        lengths = [len(row) if _is_sequence(row) else None for row in rows]
         if len(set(lengths)) > 1:
             odd = next(index for index, length in enumerate(lengths) if length != lengths[0])
             raise Refusal(f"Rows 1 and {odd + 1} differ in length. {self._forms()}", FIELD)
         with suppress(ValueError, OverflowError):
             plain = np.asarray(rows)
-            if plain.dtype.kind in "biuf" and np.isfinite(plain).all():
+            if plain.dtype.kind in "biuf":
                 return plain
-        cells = np.empty((len(rows), 1 if lengths[0] is None else lengths[0]), object)
-        for index, row in enumerate(rows):
-            for place, cell in enumerate([row] if lengths[0] is None else row):
-                # Only a data frame or an array means a gap by NaN.
-                cells[index, place] = np.inf if isinstance(cell, float) and cell != cell else cell
-        return cells[:, 0] if lengths[0] is None else cells
+        if lengths[0] is None:
+            return np.fromiter(rows, object)
+        return np.array([np.fromiter(row, object) for row in rows])
 
     def _by_position(self, rows: Array) -> Array:
         if rows.ndim == 1:
@@ -116,7 +136,7 @@ class RowReader:
 
     def _as_one_hot(self, rows: Array) -> Array | None:
         try:
-            inputs = [Column(name=name) for column in self.columns for name in column.input_names]
+            inputs = [Column(name) for column in self.columns for name in column.input_names]
             numbers = _checked_numbers(rows, inputs)
         except Refusal:
             return None
@@ -143,15 +163,23 @@ class RowReader:
         return forms + ", or as an object by column name."
 
 
-def _tidy_keys(named: Mapping[Any, Any]) -> dict[str, Any]:
-    return {tidy(str(key)): value for key, value in named.items()}
+def _labels(rows: Any) -> list[Any]:
+    """The keys of a data frame, a mapping, a series or a structured array."""
+    if hasattr(rows, "columns"):
+        return list(rows.columns)
+    if hasattr(rows, "keys"):
+        return list(rows.keys())
+    return list(rows.dtype.names or ()) if isinstance(rows, np.ndarray | np.void) else []
 
 
-def as_pixels(numbers: Array) -> Array:
-    """Images from 0 to 1. One with a value above 1 is taken to run from 0 to 255."""
-    if not ((numbers >= 0) & (numbers <= 255)).all():
-        raise Refusal("Pixels run from 0 to 1, or from 0 to 255, with no gaps.", FIELD)
-    return np.where(numbers.max(axis=1, keepdims=True, initial=0) > 1, numbers / 255, numbers)
+def _is_sequence(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+
+
+def _unmasked(cells: Any) -> Array:
+    if np.ma.isMaskedArray(cells) and cells.mask.any():
+        return np.where(cells.mask, np.array(None), cells)
+    return np.asarray(cells)
 
 
 def _checked_numbers(rows: Array, columns: Sequence[Column]) -> Array:
@@ -166,8 +194,7 @@ def _number_column(cells: Any, column: Column) -> Array:
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
         numbers = cells.astype(np.float64)
     else:
-        nan_is_a_gap = isinstance(cells, np.ndarray)
-        numbers = np.array([_number(cell, column.unit, nan_is_a_gap) for cell in cells], float)
+        numbers = np.array([_number(cell, column.unit) for cell in cells], float)
     if len(bad := np.flatnonzero(np.abs(numbers) > MAX_MAGNITUDE)):
         cell = cells[bad[0]]
         what = quoted(str(cell)) if isinstance(cell, str) else "no finite number"
@@ -179,19 +206,16 @@ def _number_column(cells: Any, column: Column) -> Array:
     return numbers
 
 
-def _number(cell: Any, unit: str | None, nan_is_a_gap: bool) -> float:
+def _number(cell: Any, unit: str | None) -> float:
     """Infinite for anything that is to be refused."""
     if isinstance(cell, str):
         numeral = without_unit(cell, unit or "")
         number = None if is_ambiguous(numeral) else read_number(numeral)
         return np.inf if number is None else number
-    if cell is None or str(cell) == "<NA>":
-        return nan
     try:
-        value = float(cell)
+        return nan if is_gap(cell) else float(cell)
     except (TypeError, ValueError, OverflowError):
         return np.inf
-    return value if nan_is_a_gap or isfinite(value) else np.inf
 
 
 def _category_column(cells: Any, column: Column) -> Array:
@@ -226,10 +250,13 @@ def _category_column(cells: Any, column: Column) -> Array:
 
 
 def _loosely(word: str) -> str:
-    """Equal for 'Male' and 'male', and for 7, 7.0 and 007."""
+    """Equal for 'Male' and 'male', for 7, 7.0 and 007, and for True and 1."""
     number = read_number(word)
-    return loose_spelling(word if number is None or isnan(number) else _spelling(number))
+    loose = loose_spelling(word if number is None or isnan(number) else _spelling(number))
+    return _TRUTHS.get(loose, loose)
 
 
 def _spelling(cell: Any) -> str:
-    return "" if cell is None else tidy(str(as_label(cell) if isinstance(cell, float) else cell))
+    if is_gap(cell):
+        return ""
+    return tidy(str(as_label(float(cell)) if isinstance(cell, float | np.floating) else cell))

@@ -10,7 +10,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from descentlab.spec.base import Spec
 from descentlab.spec.data import Task
 from descentlab.spec.limits import MAX_MAGNITUDE, MAX_OUTPUTS
 from descentlab.spec.refusal import Refusal
@@ -22,7 +21,8 @@ FEWEST_STEPS_OF_A_SCALE = 5
 MOST_LISTED = 12
 
 
-class Column(Spec):
+@dataclass(frozen=True)
+class Column:
     """An input column. One with categories becomes an input for each, one-hot."""
 
     name: str
@@ -74,13 +74,13 @@ class Samples:
     def from_arrays(cls, x: Array, y: Sequence[Any] | Array, task: Task | None = None) -> Self:
         """Rows of numbers with their labels or targets. Without `task`, it is inferred."""
         values = _target_values(y)
-        columns = [Column(name=f"x{index + 1}") for index in range(x.shape[1])]
+        columns = list(map(Column, numbered_names(x.shape[1])))
         if (task or infer_task(values)) == "regression":
             if values.dtype.kind == "U":
                 raise Refusal("Regression needs numbers, but the targets hold text.", "data.y")
             targets = values.astype(np.float64).reshape(len(x), -1)
             count = targets.shape[1]
-            names = ["y"] if count == 1 else [f"y{index + 1}" for index in range(count)]
+            names = ["y"] if count == 1 else numbered_names(count, "y")
             return cls(x, targets, columns, names)
         if values.size != len(x):
             raise Refusal("Give one class label for each row, not a list.", "data.y")
@@ -102,8 +102,20 @@ def infer_task(y: Array) -> Task:
     return "classification" if repeats or set(distinct) <= {0, 1} else "regression"
 
 
+def numbered_names(count: int, letter: str = "x") -> list[str]:
+    """What the columns of an array are called."""
+    return [f"{letter}{index + 1}" for index in range(count)]
+
+
 def as_label(number: float) -> Label:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def is_gap(cell: Any) -> bool:
+    """None, NaN, and pandas's NA and NaT."""
+    if isinstance(cell, float | np.floating):
+        return bool(cell != cell)
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
 
 
 def loose_spelling(word: str) -> str:

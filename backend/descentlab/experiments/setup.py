@@ -178,5 +178,5 @@ def with_linear_outputs(setup: Setup) -> Setup:
     names = [str(name) for name in data.encoding.classes[-setup.outputs :]]
     parts = {name: getattr(data, name) for name in PARTS}
     parts = {name: replace(rows, y=linear_targets(setup, rows.y)) for name, rows in parts.items()}
-    encoding = data.encoding.model_copy(update={"classes": None, "targets": names})
+    encoding = replace(data.encoding, classes=None, targets=names)
     return replace(setup, data=replace(data, encoding=encoding, **parts))

@@ -24,6 +24,7 @@ from descentlab.experiments.setup import objective_for, output_count
 from descentlab.experiments.study import Cell
 from descentlab.experiments.trainers import Backend
 from descentlab.experiments.trainers.native import NATIVE
+from descentlab.spec.base import validated
 from descentlab.spec.job import JobSpec, parse_job
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
@@ -183,7 +184,7 @@ def _assembled(
     if not isinstance(spec, TrainSpec):
         lacking = document.get("lacks_cell_arrays", False)
         return Saved(spec, result, cell_arrays=cells, lacks_cell_arrays=lacking)
-    encoding = Encoding.model_validate(document["encoding"])
+    encoding = validated(Encoding, document["encoding"])
     saved = Saved(spec, result, encoding, weights)
     if not saved.is_custom:
         check_weights(weights, spec, encoding)

@@ -28,9 +28,9 @@ from descentlab.exports.files import cell_rows, exported, history_rows
 from descentlab.exports.saved import Saved, nested
 from descentlab.sdk.execution import Cores, LocalJob, execute
 from descentlab.sdk.files import AnyPath, export_for, write_file
-from descentlab.sdk.new_rows import new_rows
 from descentlab.sdk.progress import Bar, Interrupted, bar_for, score_note
 from descentlab.sdk.settings import plain
+from descentlab.sdk.sources import new_rows
 from descentlab.spec.data import Task
 from descentlab.spec.job import JobSpec, Kind
 from descentlab.spec.refusal import Refusal

@@ -14,9 +14,6 @@ from descentlab.spec.train import TrainSpec
 from descentlab.spec.training import Training
 from descentlab.wire import Json
 
-if TYPE_CHECKING:
-    pass
-
 DEFAULT_WIDTH = 16
 _DEEPEST = 32
 _TOP = {name for spec in members(JobSpec) for name in spec.model_fields}

@@ -1,4 +1,4 @@
-"""From what a caller passes as `x` and `y` to a spec's `data`, and a library with the rows."""
+"""From a caller's `x` and `y` to a spec's `data` and its library, and from a file to new rows."""
 
 import os
 from collections.abc import Mapping
@@ -9,16 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from descentlab.data.library import (
-    LOCAL_ID,
-    FolderLibrary,
-    Library,
-    MemoryLibrary,
-    TableLibrary,
-    default_data_dir,
-    with_local_table,
-)
-from descentlab.data.samples import Array, Samples, listed
+from descentlab.data.encoding import Encoding
+from descentlab.data.library import FolderLibrary, Library, MemoryLibrary, default_data_dir
+from descentlab.data.samples import Array, Samples, is_gap, listed, numbered_names
+from descentlab.data.tables.read import read_columns, read_table
 from descentlab.data.tables.table import Table
 from descentlab.sdk.settings import parsed, plain
 from descentlab.spec.data import Reading, StoredData, TableData, Task
@@ -26,6 +20,8 @@ from descentlab.spec.job import JobSpec
 from descentlab.spec.limits import MAX_MAGNITUDE, MAX_ROWS
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
+
+LOCAL_ID = "local"  # the `dataset` of a spec that runs on the caller's rows
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ def source_of(
     settings = {**settings, "data": own_data(settings.get("data", {}))}
     if isinstance(x, str | os.PathLike):
         return _from_file(settings, Path(x).expanduser(), y)
-    if (columns := as_columns(x)) is not None:
+    if (columns := _as_columns(x)) is not None:
         return _from_columns(settings, columns, y)
     return _from_arrays(settings, x, y)
 
@@ -93,43 +89,63 @@ def table_path(settings: Json, folder: Path) -> Path | None:
     return None if named is None else folder / Path(str(named)).expanduser()
 
 
+def new_rows(rows: Any, encoding: Encoding, reading: Json) -> Any:
+    """Rows to predict. A path is read as the model's own table was, with `reading`."""
+    if not isinstance(rows, str | os.PathLike):
+        return rows
+    types = {
+        column.name: "category" if column.categories else "number"
+        for column in encoding.columns
+        if column.categories or column.name in reading.get("types", {})
+    }
+    table = read_table(Path(rows).expanduser(), Reading.parse({**reading, "types": types}))
+    used, columns = {column.name for column in encoding.columns}, {}
+    for info, values in zip(table.info.columns, table.values, strict=True):
+        if info.name in used:
+            if info.doubt or (info.type != "number" and info.categories is None):
+                raise Refusal(info.doubt or f"{info.name!r} holds text that cannot be used.", "x")
+            if info.categories is not None:
+                labels = np.array([*info.categories, None], object)
+                values = labels[np.nan_to_num(values, nan=-1).astype(int)]
+            columns[info.name] = values
+    return columns
+
+
 def _from_file(settings: Json, path: Path, y: Any) -> Source:
-    data = {**settings["data"], "target": target_named(settings["data"], y)}
-    settings, library = with_local_table({**settings, "data": data}, Path(), path)
-    assert library
-    return Source(parsed(settings), library, reading=data.get("reading", {}))
+    data = {**settings["data"], "target": _target_named(settings["data"], y)}
+    reading = data.pop("reading", {})
+    table = read_table(path, Reading.under("data.reading", reading))
+    return Source(parsed({**settings, "data": data}), MemoryLibrary(table), reading=reading)
 
 
 def _from_columns(settings: Json, x: Mapping[str, Any], y: Any) -> Source:
-    from descentlab.data.tables.read import read_columns
-
     data = dict(settings["data"])
     reading = data.pop("reading", {})
-    columns, data["target"] = with_targets(x, y, data)
+    columns, data["target"] = _with_targets(x, y, data)
     spec = parsed({**settings, "data": data})
     assert isinstance(spec.data, TableData)
     table = read_columns(columns, Reading.under("data.reading", reading).types)
-    library = TableLibrary(with_exact_labels(table, columns, spec.data))
+    library = MemoryLibrary(_with_exact_labels(table, columns, spec.data))
     return Source(spec, library, reading=reading)
 
 
 def _from_arrays(settings: Json, x: Any, y: Any) -> Source:
     """Large arrays never become lists: the spec only names them, and the library holds them."""
-    rows, data = input_array(x), settings["data"]
+    rows, data = _input_array(x), settings["data"]
     if y is None or np.isscalar(y):
         raise Refusal("Give a target for each row. Only a table has columns to name.", "y")
     if rows.dtype.kind not in "biuf" or data.get("inputs") or data.get("reading"):
-        cells = enumerate(rows.reshape(len(rows), -1).T, 1)
-        named = {f"x{number}": column for number, column in cells}
-        return _from_columns(settings, named, target_columns(y))
-    data = {"standardize": not is_image(rows), "target": "y", **data}
+        cells = rows.reshape(len(rows), -1).T
+        named = dict(zip(numbered_names(len(cells)), cells, strict=True))
+        return _from_columns(settings, named, _target_columns(y))
+    data = {"standardize": not _is_image(rows), "target": "y", **data}
     spec, library = parsed({**settings, "data": data}), MemoryLibrary()
     assert isinstance(spec.data, TableData)
-    library.add(spec.data, array_samples(rows, y, spec.data.task))
+    library.add(spec.data, _array_samples(rows, y, spec.data.task))
     return Source(spec, library, rows.shape[1:] or (1,))
 
 
-def input_array(x: Any) -> Array:
+def _input_array(x: Any) -> Array:
     try:
         rows = np.asarray(np.ma.filled(x.astype(float), np.nan) if np.ma.isMaskedArray(x) else x)
     except ValueError:
@@ -146,20 +162,20 @@ def input_array(x: Any) -> Array:
     return rows
 
 
-def is_image(rows: Array) -> bool:
+def _is_image(rows: Array) -> bool:
     return rows.dtype == np.uint8 and rows.ndim > 2
 
 
-def array_samples(rows: Array, y: Any, task: Task | None) -> Samples:
+def _array_samples(rows: Array, y: Any, task: Task | None) -> Samples:
     # A copy, so that a result is not changed by what later happens to the caller's array.
-    x = rows.astype(np.uint8 if is_image(rows) else np.float64, order="C").reshape(len(rows), -1)
+    x = rows.astype(np.uint8 if _is_image(rows) else np.float64, order="C").reshape(len(rows), -1)
     if max(np.fmax.reduce(x, None), -float(np.fmin.reduce(x, None))) > MAX_MAGNITUDE:
         raise Refusal(f"Inputs must lie within ±{MAX_MAGNITUDE:g}. Give NaN for a gap.", "x")
-    gaps = 0 if is_image(rows) else np.count_nonzero(np.isnan(x))
+    gaps = 0 if _is_image(rows) else np.count_nonzero(np.isnan(x))
     if gaps == x.size:
         raise Refusal("Every input is a gap, which leaves nothing to learn from.", "x")
     targets = y if isinstance(y, list | tuple) else np.asarray(y)
-    check_lengths(x, targets)
+    _check_lengths(x, targets)
     if np.ma.is_masked(y) or _has_gaps(targets):
         raise Refusal("Some rows have no target. Drop them.", "y")
     if str(getattr(y, "dtype", "")).lower().startswith("categor"):
@@ -179,13 +195,7 @@ def _has_gaps(targets: Any) -> bool:
     return any(map(is_gap, targets))
 
 
-def is_gap(cell: Any) -> bool:
-    if isinstance(cell, float | np.floating):
-        return bool(np.isnan(cell))
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
-
-
-def as_columns(rows: Any, field: str = "x") -> dict[str, Any] | None:
+def _as_columns(rows: Any, field: str = "x") -> dict[str, Any] | None:
     """None for what has no column names, such as an array."""
     if isinstance(rows, list | tuple) and rows and all(isinstance(r, Mapping) for r in rows):
         names = dict.fromkeys(name for row in rows for name in row)
@@ -204,15 +214,15 @@ def as_columns(rows: Any, field: str = "x") -> dict[str, Any] | None:
     return columns
 
 
-def target_named(data: Json, y: Any) -> Any:
+def _target_named(data: Json, y: Any) -> Any:
     names = plain(y) if y is not None else data.get("target")
     if not all(isinstance(name, str) for name in (names if isinstance(names, list) else [names])):
         raise Refusal("Name the column to predict: y='price', or --target price.", "data.target")
     return names
 
 
-def target_columns(y: Any) -> dict[str, Any]:
-    if (columns := as_columns(y, "y")) is not None:
+def _target_columns(y: Any) -> dict[str, Any]:
+    if (columns := _as_columns(y, "y")) is not None:
         return columns
     cells = y if isinstance(y, np.ndarray) or getattr(y, "ndim", 0) == 1 else np.asarray(y, object)
     is_ragged = isinstance(y, list | tuple) and any(
@@ -226,14 +236,14 @@ def target_columns(y: Any) -> dict[str, Any]:
     return {str(getattr(y, "name", None) or "y"): y}
 
 
-def with_targets(x: Mapping[str, Any], y: Any, data: Json) -> tuple[dict[str, Any], Any]:
+def _with_targets(x: Mapping[str, Any], y: Any, data: Json) -> tuple[dict[str, Any], Any]:
     """The columns of `x`, with those of `y` unless it names some; and the targets' names."""
     if y is None or np.isscalar(y):
-        return dict(x), target_named(data, None if y is None else str(y))
+        return dict(x), _target_named(data, None if y is None else str(y))
     are_names = isinstance(y, list | tuple) and all(isinstance(n, str) and n in x for n in y)
     if are_names and 0 < len(y) == len(set(y)):
         return dict(x), list(y)
-    targets = target_columns(y)
+    targets = _target_columns(y)
     if "y" in x and list(targets) == ["y"] and getattr(y, "name", None) is None:
         targets = {"target": targets["y"]}
     if shared := sorted(x.keys() & targets.keys()):
@@ -242,18 +252,18 @@ def with_targets(x: Mapping[str, Any], y: Any, data: Json) -> tuple[dict[str, An
             "rename it, or give its name as y.",
             "y",
         )
-    check_lengths(next(iter(x.values()), ()), next(iter(targets.values()), ()))
+    _check_lengths(next(iter(x.values()), ()), next(iter(targets.values()), ()))
     return {**x, **targets}, next(iter(targets)) if len(targets) == 1 else list(targets)
 
 
-def check_lengths(x: Any, y: Any) -> None:
+def _check_lengths(x: Any, y: Any) -> None:
     if not hasattr(x, "__len__") or not hasattr(y, "__len__") or getattr(y, "ndim", 1) == 0:
         raise Refusal("Give the inputs and the targets as lists, arrays or columns.", "y")
     if len(x) != len(y):
         raise Refusal(f"x has {len(x):,} rows but y has {len(y):,}.", "y")
 
 
-def with_exact_labels(table: Table, columns: Mapping[str, Any], data: TableData) -> Table:
+def _with_exact_labels(table: Table, columns: Mapping[str, Any], data: TableData) -> Table:
     """Keep "007", "NA" and "True" as the words that they are, so that predictions can equal y."""
     names = [column.name for column in table.info.columns]
     if not isinstance(data.target, str) or data.target not in names:

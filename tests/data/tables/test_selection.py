@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from descentlab.data.library import TableLibrary
+from descentlab.data.library import MemoryLibrary
 from descentlab.data.prepare import prepare
 from descentlab.data.tables.selection import table_samples
 from descentlab.spec.data import TableData
@@ -21,7 +21,7 @@ PETS = """id,weight,kind,zip,price
 
 
 def prepared(table, **data):
-    return prepare(TableData(source="table", dataset="local", **data), 0, TableLibrary(table))
+    return prepare(TableData(source="table", dataset="local", **data), 0, MemoryLibrary(table))
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ def table_samples(
     return Samples(
         x=x,
         y=y,
-        columns=[Column(**c.model_dump(include=set(Column.model_fields))) for c in chosen],
+        columns=[Column(c.name, c.categories, c.unit, c.gap_number) for c in chosen],
         targets=[column.name for column in targets],
         classes=classes,
         notes=tuple(notes),

@@ -16,6 +16,7 @@ from descentlab.experiments.history import History
 from descentlab.jobs.job import MB
 from descentlab.jobs.store import jobs
 from descentlab.jobs.store.database import pack, unpack
+from descentlab.spec.base import validated
 from descentlab.wire import to_json
 
 CHECKPOINT_BUDGET = 32 * MB
@@ -138,4 +139,4 @@ class Origin:
     def unpack(cls, blob: bytes) -> Self:
         arrays = unpack(blob)
         made_by, data_hash, encoding = orjson.loads(arrays.pop("about").tobytes())
-        return cls(made_by, data_hash, Encoding.model_validate(encoding), arrays)
+        return cls(made_by, data_hash, validated(Encoding, encoding), arrays)
