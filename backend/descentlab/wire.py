@@ -1,22 +1,18 @@
-"""Answers with arrays in them: their types, and their forms as JSON and as a binary frame."""
+"""Answers as they are sent: their types, their equations, and their JSON and binary forms."""
 
 import struct
-from typing import Annotated, Any, TypeAlias
+from functools import lru_cache
+from typing import Annotated, Any, NotRequired, TypeAlias
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, GetPydanticSchema, with_config
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, with_config
 from typing_extensions import TypedDict
 
 Json = dict[str, Any]
 # For the `TypedDict` of an answer: the OpenAPI document takes the docstring under each key.
 ANSWER = ConfigDict(use_attribute_docstrings=True, extra="forbid")
-
-
-@with_config(ANSWER)
-class Answer(TypedDict):
-    pass
 
 
 def _sent_as(shape: Any) -> GetPydanticSchema:
@@ -28,9 +24,35 @@ Real: TypeAlias = Annotated[float, _sent_as(float | None)]
 Vector: TypeAlias = Annotated[NDArray[Any], _sent_as(list[float | None])]
 Matrix: TypeAlias = Annotated[NDArray[Any], _sent_as(list[list[float | None]])]
 Tensor: TypeAlias = Annotated[NDArray[Any], _sent_as(list[Any])]
+Integers: TypeAlias = Annotated[NDArray[Any], _sent_as(list[int])]
+IntegerMatrix: TypeAlias = Annotated[NDArray[Any], _sent_as(list[list[int]])]
 
 _HEADER_LENGTH = struct.Struct("<I")
 _ALIGNMENT = 8  # so that a browser can view any array in place
+
+
+@with_config(ANSWER)
+class Answer(TypedDict):
+    """An answer, or a part of one. A key's docstring is not inherited, but its `Field` is."""
+
+
+class RunAnswer(Answer):
+    recomputed: NotRequired[
+        Annotated[bool, Field(description="It rests on a replay by another version or processor.")]
+    ]
+
+
+class EpochAnswer(RunAnswer):
+    epoch: int
+
+
+@lru_cache(maxsize=1024)
+def mathml(tex: str, block: bool = False) -> str:
+    from latex2mathml.converter import convert  # slow to load
+
+    # MathML spaces operators, but sets "y ln a" solid if ln is a mere name.
+    tex = tex.replace(r"\ln", r"\operatorname{ln}").replace("'", "′")
+    return convert(tex, display="block" if block else "inline")
 
 
 def to_json(value: Any) -> bytes:

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from descentlab.experiments.views.frames import frame, points
+from descentlab.experiments.views.frames import frame
+from descentlab.experiments.views.model import points
 from tests.experiments.runs import finish
 
 

@@ -263,7 +263,7 @@ _SEARCHES = [
         description="How strong a penalty suits cars with noisy labels? The highest rate diverges.",
         spec={
             **SEARCH,
-            "data": {"source": "auto_mpg", "label_noise": 0.2},
+            "data": NOISY_CARS,
             "model": {"hidden": [32, 32], "activation": "relu", "init": "he"},
             "training": {"optimizer": "sgd", "epochs": 500, "patience": 30},
             "axes": {

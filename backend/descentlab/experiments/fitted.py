@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NotRequired, assert_never
 
 import numpy as np
 
 from descentlab.data.encoding import Encoding
-from descentlab.data.samples import Array
+from descentlab.data.samples import Array, Label
 from descentlab.engine.codes import Objective
 from descentlab.engine.network import Network
 from descentlab.spec.refusal import Refusal
+from descentlab.wire import Matrix, RunAnswer, Vector
 
 
 def chosen_classes(logits: Array) -> Array:
@@ -28,15 +29,27 @@ def predictions_of(logits: Array, encoding: Encoding) -> Any:
 
 def outputs_of(logits: Array, objective: Objective) -> Array:
     """The output layer's a, from its z."""
-    if objective == Objective.QUADRATIC:
-        return logits
-    if objective == Objective.SOFTMAX_CROSS_ENTROPY:
-        # NumPy reduces much faster across rows than along short ones.
-        by_class = np.ascontiguousarray(logits.T)
-        powers = np.exp(by_class - by_class.max(axis=0))
-        return np.asarray(powers / powers.sum(axis=0)).T
-    with np.errstate(over="ignore"):
-        return np.asarray(1 / (1 + np.exp(-logits)))
+    match objective:
+        case Objective.QUADRATIC:
+            return logits
+        case Objective.SOFTMAX_CROSS_ENTROPY:
+            # NumPy reduces much faster across rows than along short ones.
+            by_class = np.ascontiguousarray(logits.T)
+            powers = np.exp(by_class - by_class.max(axis=0))
+            return np.asarray(powers / powers.sum(axis=0)).T
+        case Objective.SIGMOID_QUADRATIC | Objective.BINARY_CROSS_ENTROPY:
+            with np.errstate(over="ignore"):
+                return np.asarray(1 / (1 + np.exp(-logits)))
+        case _:
+            assert_never(objective)
+
+
+class Predictions(RunAnswer):
+    predictions: list[Label] | Vector | Matrix
+    """Labels, or numbers in the user's units: rows × targets if there are several."""
+    classes: NotRequired[list[Label]]
+    probabilities: NotRequired[Matrix]
+    """Rows × classes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +62,8 @@ class FittedModel:
         """The output layer's a for inputs in the network's units, rows × outputs."""
         return outputs_of(self.network.logits(inputs), self.objective)
 
-    def predict(self, rows: Sequence[Any] | Array) -> dict[str, Any]:
-        """Raw rows in; labels, or numbers in the user's units, out."""
+    def predict(self, rows: Sequence[Any] | Array) -> Predictions:
+        """For raw rows."""
         encoding = self.encoding
         logits = self.network.logits(encoding.inputs(encoding.numbers(rows)))
         if len(overflowed := np.flatnonzero(~np.isfinite(logits).all(axis=1))):

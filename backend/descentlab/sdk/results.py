@@ -15,7 +15,7 @@ import numpy as np
 from descentlab.data.library import default_data_dir
 from descentlab.data.prepare import prepare
 from descentlab.data.samples import Array, Label, listed
-from descentlab.experiments.fitted import FittedModel, predictions_of
+from descentlab.experiments.fitted import FittedModel, Predictions, predictions_of
 from descentlab.experiments.kinds import Export
 from descentlab.experiments.measures import Scores, error_of
 from descentlab.experiments.ntk.study import NtkStudy
@@ -204,7 +204,7 @@ class TrainResult(Result):
         spec = self._saved.spec
         return training.fit_figure(self._model, prepare(spec.data, spec.seed, self._job.library))
 
-    def _answer(self, rows: Any) -> Json:
+    def _answer(self, rows: Any) -> Predictions:
         return self._model.predict(new_rows(rows, self._model.encoding, self._job.reading))
 
     @cached_property

@@ -14,6 +14,12 @@ from descentlab.jobs.store.database import Database
 from descentlab.server.settings import Settings
 
 MOST_MEMBERS = 500
+JOIN_PAGE = "join.html"
+
+
+def sign_in_link(address: str, token: str) -> str:
+    # A browser never sends a fragment, so the token stays out of a proxy's log.
+    return f"{address}{JOIN_PAGE}#token={token}"
 
 
 def _hash(token: str) -> str:

@@ -1,29 +1,51 @@
-"""The web application: every module in `routes`, then the pages."""
+"""The web application: the routes, their OpenAPI document, and the static pages."""
 
-import importlib
-import pkgutil
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.responses import FileResponse
+from starlette.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
+from descentlab.jobs.errors import NotFound
 from descentlab.jobs.lab import Lab
-from descentlab.server import routes
-from descentlab.server.access import Access
+from descentlab.server.access import JOIN_PAGE, Access
 from descentlab.server.guard import BoundedBodies, Guard
-from descentlab.server.pages import Pages
-from descentlab.server.responses import Json, Refused, refusal_response
+from descentlab.server.responses import Json, Refused, refuse
+from descentlab.server.routes import catalogue, data, exports, jobs, people, runs, studies
 from descentlab.server.settings import Settings
 from descentlab.spec.job import JOB_SPEC
 from descentlab.spec.refusal import Refusal
 from descentlab.version import VERSION
 
-_REQUEST_PARTS = ("body", "query", "path")
-_NOT_MARKED_AS_JSON = "Send the body with `Content-Type: application/json`, as `curl --json` does."
 _FIRST_TAGS = ("jobs", "runs", "datasets")  # in the reference; the others follow
+_ROUTERS = (
+    jobs.router,
+    runs.router,
+    runs.views,
+    studies.router,
+    exports.router,
+    data.datasets,
+    data.router,
+    catalogue.router,
+    people.router,
+)
+_PACKAGE = Path(__file__).parents[1]
+# The wheel has the front end inside the package; a checkout has it at its root.
+FRONTEND = (_PACKAGE if (_PACKAGE / "frontend").is_dir() else _PACKAGE.parents[1]) / "frontend"
+# Browser libraries that come in installed packages.
+_VENDORED = {
+    "plotly.min.js": ("plotly", "package_data"),
+    "swagger-ui-bundle.js": ("fastapi_offline", "static"),
+    "swagger-ui.css": ("fastapi_offline", "static"),
+}
 
 
 def create_app(settings: Settings, lab: Lab, access: Access) -> FastAPI:
@@ -39,35 +61,15 @@ def create_app(settings: Settings, lab: Lab, access: Access) -> FastAPI:
         responses={"4XX": {"model": Refused, "description": "Refused"}},
     )
     app.state.lab, app.state.access, app.state.settings = lab, access, settings
-    for module in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}."):
-        app.include_router(importlib.import_module(module.name).router)
+    for router in _ROUTERS:
+        app.include_router(router)
     app.router.default = Pages()
     for refused in (Refusal, RequestValidationError, HTTPException, ClientDisconnect):
-        app.add_exception_handler(refused, _refuse)
+        app.add_exception_handler(refused, refuse)
     app.add_middleware(BoundedBodies)
     app.add_middleware(Guard, settings=settings, access=access)
     _complete_openapi(app, settings)
     return app
-
-
-async def _refuse(_: Request, error: Exception) -> Response:
-    match error:
-        case Refusal():
-            return refusal_response(error)
-        case RequestValidationError():
-            first = error.errors()[0]
-            if first["type"] == "json_invalid":
-                return refusal_response(Refusal("The body is not valid JSON."))
-            if isinstance(first["input"], bytes):
-                return refusal_response(Refusal(_NOT_MARKED_AS_JSON))
-            path = first["loc"][1:] if first["loc"][0] in _REQUEST_PARTS else first["loc"]
-            return refusal_response(Refusal.from_validation([{**first, "loc": path or ["body"]}]))
-        case HTTPException():
-            response = refusal_response(Refusal(error.detail), error.status_code)
-            response.headers.update(error.headers or {})
-            return response
-        case _:
-            return refusal_response(Refusal("The request was cut short."), 400)
 
 
 def _complete_openapi(app: FastAPI, settings: Settings) -> None:
@@ -85,3 +87,36 @@ def _complete_openapi(app: FastAPI, settings: Settings) -> None:
         return document | {"security": [{"token": []}, {}], "servers": servers}
 
     app.openapi = complete  # type: ignore[method-assign]
+
+
+def _vendored(name: str) -> Path:
+    package, folder = _VENDORED[name]
+    found = find_spec(package)  # without importing it
+    assert found
+    assert found.origin
+    return Path(found.origin).parent / folder / name
+
+
+class Pages(StaticFiles):
+    def __init__(self) -> None:
+        super().__init__(directory=FRONTEND)
+        self._vendored = {str(Path("vendor", name)): _vendored(name) for name in _VENDORED}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (super().__call__ if scope["type"] == "http" else WebSocketClose())(
+            scope, receive, send
+        )
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        if Path(path).parts[:1] == ("api",):
+            raise NotFound("There is no such call. They are listed at /docs.")
+        path = {".": "index.html", "docs": "api.html"}.get(path, path)
+        if scope["caller"] is None and path.endswith(".html") and path != JOIN_PAGE:
+            # In place of the page, so that the address and its fragment outlast signing in.
+            return FileResponse(FRONTEND / JOIN_PAGE, 401, {"Cache-Control": "no-store"})
+        if file := self._vendored.get(path):
+            response = self.file_response(file, file.stat(), scope)
+        else:
+            response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response

@@ -41,7 +41,5 @@ async def _owned_driver(connection: HTTPConnection, job_id: str) -> Driver:
 CurrentLab = Annotated[Lab, Depends(_lab)]
 CurrentCaller = Annotated[Caller, Depends(_caller)]
 ReadableJob = Annotated[Job, Depends(_readable_job)]
-OwnedDriver = Annotated[Driver, Depends(_owned_driver)]
-
-
 ReadableRun = Annotated[RunDriver, Depends(_readable_run)]
+OwnedDriver = Annotated[Driver, Depends(_owned_driver)]

@@ -4,9 +4,11 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from fastapi import Response, WebSocket, WebSocketDisconnect
+from fastapi import Request, Response, WebSocket, WebSocketDisconnect
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
 
 from descentlab.jobs.errors import StatusRefusal, Unauthenticated
 from descentlab.spec.refusal import Refusal
@@ -14,6 +16,8 @@ from descentlab.wire import to_json
 
 _CLOSE_CODE_BASE = 4000
 _MOST_REASON_BYTES = 123
+_REQUEST_PARTS = ("body", "query", "path")
+_NOT_MARKED_AS_JSON = "Send the body with `Content-Type: application/json`, as `curl --json` does."
 
 
 class Json(JSONResponse):
@@ -39,6 +43,26 @@ def refusal_response(refusal: Refusal, status: int | None = None) -> Response:
         {"WWW-Authenticate": "Bearer"} if isinstance(refusal, Unauthenticated) else None,
         media_type=Json.media_type,
     )
+
+
+async def refuse(_: Request, error: Exception) -> Response:
+    match error:
+        case Refusal():
+            return refusal_response(error)
+        case RequestValidationError():
+            first = error.errors()[0]
+            if first["type"] == "json_invalid":
+                return refusal_response(Refusal("The body is not valid JSON."))
+            if isinstance(first["input"], bytes):
+                return refusal_response(Refusal(_NOT_MARKED_AS_JSON))
+            path = first["loc"][1:] if first["loc"][0] in _REQUEST_PARTS else first["loc"]
+            return refusal_response(Refusal.from_validation([{**first, "loc": path or ["body"]}]))
+        case HTTPException():
+            response = refusal_response(Refusal(error.detail), error.status_code)
+            response.headers.update(error.headers or {})
+            return response
+        case _:
+            return refusal_response(Refusal("The request was cut short."), 400)
 
 
 async def close_refused(socket: WebSocket, refusal: StatusRefusal) -> None:

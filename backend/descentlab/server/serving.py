@@ -17,9 +17,8 @@ from descentlab.jobs.job import MB
 from descentlab.jobs.lab import open_lab
 from descentlab.jobs.scheduler import Workers
 from descentlab.jobs.store.database import Database
-from descentlab.server.access import Access
+from descentlab.server.access import Access, sign_in_link
 from descentlab.server.app import create_app
-from descentlab.server.pages import JOIN_PAGE
 from descentlab.server.settings import Settings
 from descentlab.spec.refusal import Refusal
 
@@ -89,13 +88,12 @@ async def _serve(settings: Settings, db: Database, listener: socket.socket) -> N
 def _announce(settings: Settings, access: Access, port: int, compiled: bool) -> None:
     host = "127.0.0.1" if settings.host in _EVERY_ADDRESS else settings.host
     local = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
-    link = f"{settings.public_origin}{settings.prefix}/" if settings.public_url else local
+    link = settings.public_address or local
     lines = [f"Descent Lab is at {local}", f"Its data is in {settings.data_dir}"]
     if access.owner_token and settings.token:
         lines.append(f"Sign in with your token at {link}")
     elif access.owner_token:
-        # A browser never sends a fragment, so the token stays out of a proxy's log.
-        link += f"{JOIN_PAGE}#token={access.owner_token}"
+        link = sign_in_link(link, access.owner_token)
         lines.append(f"Sign in as its owner with this link, and keep it private: {link}")
     if not compiled:
         lines.append("Compiling the engine. This happens once, and takes under a minute.")

@@ -81,3 +81,7 @@ class Settings(Spec):
     def public_origin(self) -> str | None:
         parts = urlsplit(str(self.public_url or ""))
         return f"{parts.scheme}://{parts.netloc}" if self.public_url else None
+
+    @property
+    def public_address(self) -> str | None:
+        return self.public_origin and f"{self.public_origin}{self.prefix}/"

@@ -32,7 +32,7 @@ def test_prose_has_terms_maths_and_equations():
 
 @pytest.mark.parametrize("name", lessons())
 def test_no_markup_reaches_the_reader(name):
-    for text in strings(lessons()[name].for_page()):
+    for text in strings(lessons()[name].model_dump()):
         shown = read(text) if text.startswith("<math") else text
         assert not re.search(r"[\\${}]|\*\*", shown), shown
 
@@ -40,7 +40,7 @@ def test_no_markup_reaches_the_reader(name):
 @pytest.mark.parametrize("name", lessons())
 def test_every_choice_is_a_job_of_its_own_with_something_to_show(name):
     lesson = lessons()[name]
-    choices = list(lesson.for_page()["jobs"].values())
+    choices = list(lesson.jobs.values())
     assert all(choices.count(jobs) == 1 for jobs in choices)
     for job in (job for jobs in choices for job in jobs):
         kind = parse_job(job["spec"]).kind

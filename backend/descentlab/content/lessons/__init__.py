@@ -1,4 +1,7 @@
-"""The Learn page's lessons. Each is a file `NUMBER-NAME.toml` in this folder."""
+"""The Learn page's lessons. Each is a file `NUMBER-NAME.toml` in this folder.
+
+A lesson's dump is what the page is sent: its prose is parsed, and its settings become `jobs`.
+"""
 
 import re
 import tomllib
@@ -6,31 +9,79 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer, computed_field
 
 from descentlab.content.presets import find_preset
-from descentlab.experiments.views.inspection import mathml
 from descentlab.spec.base import Spec
 from descentlab.spec.ntk import NtkSpec
-from descentlab.wire import Json
+from descentlab.wire import Answer, Json, mathml
 
 _MARKED = re.compile(r"([^\s$*]*\$[^$]+\$[^\s$*]*|\*\*[^*]+\*\*)")
+
+
+class Words(Answer):
+    text: str
+
+
+class Term(Answer):
+    term: str
+
+
+class Formula(Answer):
+    """MathML, with the punctuation that must stay on its line."""
+
+    before: str
+    math: str
+    after: str
+
+
+class Paragraph(Answer):
+    paragraph: list[Words | Term | Formula]
+
+
+class Equations(Answer):
+    equations: list[str]
+
+
+def inline(text: str) -> list[Words | Term | Formula]:
+    def piece(part: str) -> Words | Term | Formula:
+        if "$" in part:
+            before, tex, after = part.split("$")
+            return Formula(before=before, math=mathml(tex), after=after)
+        return Term(term=part[2:-2]) if part.startswith("**") else Words(text=part)
+
+    return [piece(part) for part in _MARKED.split(" ".join(text.split())) if part]
+
+
+def blocks(text: str) -> list[Paragraph | Equations]:
+    return [
+        Equations(equations=[mathml(tex, block=True) for tex in block.split("$$")[1::2]])
+        if block.startswith("$$")
+        else Paragraph(paragraph=inline(block))
+        for block in text.strip().split("\n\n")
+    ]
+
+
+Prose = Annotated[str, PlainSerializer(inline)]
 
 
 class Variant(Spec):
     """One of the runs that a lesson shows side by side."""
 
     label: str = ""
-    set: Json = Field({})
+    set: Json = Field({}, exclude=True)
+
+
+Labelled = Annotated[Variant, PlainSerializer(lambda run: run.label, str)]
 
 
 class Option(Variant):
     """One position of a control."""
 
-    preset: str | None = Field(None, description="Start from this preset's spec.")
-    note: str = Field("", description="Shown while the option is chosen.")
+    preset: str | None = Field(None, exclude=True, description="Start from this preset's spec.")
+    note: Prose = Field("", description="Shown while the option is chosen.")
 
 
 class Control(Spec):
@@ -44,7 +95,7 @@ class Panel(Spec):
 
     view: str
     title: str
-    caption: str = ""
+    caption: Prose = ""
     span: int = Field(6, ge=1, le=6, description="Sixths of the experiment's width.")
     kind: Literal["train", "sweep", "ntk"] = Field("train", description="Shown for such jobs.")
     options: Json = Field({})
@@ -55,16 +106,25 @@ class Page(Spec):
     title: str
 
 
-class Lesson(Spec):
+class LessonJob(Answer):
+    spec: Json
+    playground: Json | None
+    """The run that the playground opens. A sweep's models are opened from its chart instead."""
+
+
+class Outline(Spec):
     name: str
     title: str
     summary: str
-    text: str
-    steps: list[str] = Field(description="What to try.")
-    claim: str = Field(description="What the experiment shows. A test checks it.")
+
+
+class Lesson(Outline):
+    text: Annotated[str, PlainSerializer(blocks)]
+    steps: list[Prose] = Field(description="What to try.")
+    claim: Prose = Field(description="What the experiment shows. A test checks it.")
     page: Page | None = Field(None, description="The page that opens this lesson's studies.")
-    spec: Json = Field({})
-    runs: list[Variant] = Field([Variant()], min_length=1, max_length=3)
+    spec: Json = Field({}, exclude=True)
+    runs: list[Labelled] = Field(default_factory=lambda: [Variant()], min_length=1, max_length=3)
     controls: list[Control] = Field(min_length=1, max_length=2)
     panels: list[Panel]
 
@@ -77,43 +137,19 @@ class Lesson(Spec):
             spec = _merged(_merged(preset, spec), option.set)
         return [{"kind": "train"} | _merged(spec, run.set) for run in self.runs]
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
-    def choices(self) -> list[tuple[int, ...]]:
-        return list(product(*(range(len(control.options)) for control in self.controls)))
-
-    def outline(self) -> Json:
-        return {"name": self.name, "title": self.title, "summary": self.summary}
-
-    def for_page(self) -> Json:
-        """With its prose parsed, and its jobs under keys such as `0-2` for each choice."""
-        return self.outline() | {
-            "text": blocks(self.text),
-            "steps": [inline(step) for step in self.steps],
-            "claim": inline(self.claim),
-            "page": self.page and self.page.model_dump(),
-            "runs": [run.label for run in self.runs],
-            "controls": [
-                {
-                    "label": control.label,
-                    "default": control.default,
-                    "options": [
-                        {"label": o.label, "note": inline(o.note)} for o in control.options
-                    ],
-                }
-                for control in self.controls
-            ],
-            "panels": [p.model_dump() | {"caption": inline(p.caption)} for p in self.panels],
-            "jobs": {
-                "-".join(map(str, choice)): [
-                    {"spec": spec, "playground": _one_run(spec)} for spec in self.specs(choice)
-                ]
-                for choice in self.choices
-            },
+    def jobs(self) -> dict[str, list[LessonJob]]:
+        """For each choice, under a key such as `0-2` that has each control's position."""
+        return {
+            "-".join(map(str, choice)): [
+                {"spec": spec, "playground": _one_run(spec)} for spec in self.specs(choice)
+            ]
+            for choice in product(*(range(len(control.options)) for control in self.controls))
         }
 
 
 def _one_run(spec: Json) -> Json | None:
-    """What the playground opens. A sweep's models are opened from its chart instead."""
     if spec["kind"] != "ntk":
         return spec if spec["kind"] == "train" else None
     comparison = NtkSpec.parse(spec)
@@ -127,28 +163,6 @@ def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> Json:
         both = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _merged(base[key], value) if both else value
     return merged
-
-
-def inline(text: str) -> list[dict[str, str]]:
-    """Pieces that each have one of `text`, `term` and `math`, which keeps its punctuation."""
-
-    def piece(part: str) -> dict[str, str]:
-        if "$" in part:
-            before, tex, after = part.split("$")
-            return {"before": before, "math": mathml(tex), "after": after}
-        return {"term": part[2:-2]} if part.startswith("**") else {"text": part}
-
-    return [piece(part) for part in _MARKED.split(" ".join(text.split())) if part]
-
-
-def blocks(text: str) -> list[dict[str, Any]]:
-    """Blocks that each have a `paragraph`, or `equations` that belong together."""
-    return [
-        {"equations": [mathml(tex, block=True) for tex in block.split("$$")[1::2]]}
-        if block.startswith("$$")
-        else {"paragraph": inline(block)}
-        for block in text.strip().split("\n\n")
-    ]
 
 
 @cache

@@ -15,7 +15,7 @@ from descentlab.experiments.ntk.summary import NtkSummary, summarise
 from descentlab.experiments.setup import with_validation_rows
 from descentlab.experiments.study import Cell, Heartbeat, Study
 from descentlab.experiments.trainers.native import starting_network
-from descentlab.experiments.views.points import describe_points
+from descentlab.experiments.views.points import Points, describe_points
 from descentlab.spec.ntk import KernelPredictor, NtkSpec, check_kernel_size
 from descentlab.spec.refusal import Refusal
 from descentlab.tangent.differentiable import differentiable
@@ -99,7 +99,7 @@ class NtkStudy(Study[NtkSpec]):
                 return differentiable(run.model.network).logits
         return lambda x: fit.predict(x, self.spec.ridge).converged[name]
 
-    def points(self) -> Json:
+    def points(self) -> Points:
         return describe_points(self.setup(self.spec.train_spec(self.spec.widths[0])).data)
 
     def similarity(self, width: int, point: list[float]) -> Similarity:

@@ -3,15 +3,18 @@
 import math
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Literal, NotRequired
 
 import numpy as np
 
+from descentlab.data.prepare import Prepared
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
 from descentlab.experiments.fitted import FittedModel, chosen_classes, outputs_of
 from descentlab.experiments.run import Run
-from descentlab.experiments.views.points import Grid, describe_points, shown
+from descentlab.experiments.views.model import confusion
+from descentlab.experiments.views.points import Bounds, Grid, shown
+from descentlab.wire import Answer, EpochAnswer, Matrix, Real, Tensor, Vector
 
 SURFACE_SIDE, CURVE_POINTS, UNIT_SIDE = 100, 200, 25
 MOST_SURFACE_BYTES = 80_000
@@ -22,31 +25,80 @@ MOST_CONFUSED_CLASSES = 30
 MOST_WORK = 1e9
 
 
-def frame(run: Run, units: bool = False) -> dict[str, Any]:
-    """With `units`, it also has each unit's own small heatmap."""
-    model, grid = run.model, Grid.of(run.setup.data)
-    built = {
+class ThinnedLayer(Answer):
+    weight: Matrix
+    bias: Vector
+    shape: list[int]
+    """The whole layer's outputs and inputs."""
+    step: list[int]
+    """A large layer keeps every `step`-th row and column."""
+
+
+class Surface(Answer):
+    """The outputs over a grid on which x₁ runs fastest, and x₂ upwards."""
+
+    shape: list[int]
+    bounds: Bounds
+    range: list[Real]
+    values: Tensor
+    """With one input, numbers in the user's units. With two, bytes that run across `range`."""
+
+
+class Heatmaps(Answer):
+    shape: list[int]
+    scale: Vector
+    values: Tensor
+    """For each unit, bytes of 128 + 127 a / `scale` over the grid."""
+
+
+class Frame(EpochAnswer):
+    type: Literal["frame"]
+    metrics: dict[str, Real]
+    weights: list[ThinnedLayer]
+    confusion: NotRequired[dict[str, list[list[int]]]]
+    """For each part that is quick to score: counts, with a row for each true class."""
+    predicted: NotRequired[dict[str, Vector]]
+    """For each part's drawn points, in a regression that has no `surface`."""
+    surface: NotRequired[Surface]
+    """Only for one or two inputs."""
+    units: NotRequired[list[Heatmaps | None]]
+    """Each layer's a, from the inputs on; null for a wide layer."""
+
+
+def frame(run: Run, units: bool = False) -> Frame:
+    model, data = run.model, run.setup.data
+    built: Frame = {
         "type": "frame",
         "epoch": run.epoch,
         "metrics": run.metrics,
         "weights": _weights(model.network),
-        **_fit(run, has_surface=grid is not None),
     }
-    if grid:
+    if classes := data.encoding.classes:
+        built["confusion"] = _confusions(model.network, data, len(classes))
+    if grid := Grid.of(data):
         built["surface"] = surface(model, grid)
         if units:
             built["units"] = unit_heatmaps(model, grid)
+    elif not classes:
+        built["predicted"] = {
+            name: data.encoding.target_units(model.outputs(rows.x[shown(rows)]))[:, 0].copy()
+            for name, rows in data.parts.items()
+        }
     return built
 
 
-def points(run: Run) -> dict[str, Any]:
-    return describe_points(run.setup.data)
+def _confusions(network: Network, data: Prepared, classes: int) -> dict[str, list[list[int]]]:
+    return {
+        name: confusion(rows.y, chosen_classes(network.logits(rows.x)), classes).tolist()
+        for name, rows in data.parts.items()
+        if classes <= MOST_CONFUSED_CLASSES and len(rows) * network.architecture.length <= MOST_WORK
+    }
 
 
-def _weights(network: Network) -> list[dict[str, Any]]:
+def _weights(network: Network) -> list[ThinnedLayer]:
     """Small layers go whole. The rest share what is left, and skip rows and columns to fit."""
     left = MOST_WEIGHT_BYTES // network.parameters.itemsize
-    thinned = {}
+    thinned: dict[int, ThinnedLayer] = {}
     by_size = sorted(enumerate(network.layers), key=lambda entry: entry[1].weight.size)
     for done, (index, layer) in enumerate(by_size):
         share = left // (len(by_size) - done)
@@ -67,8 +119,7 @@ def _weights(network: Network) -> list[dict[str, Any]]:
     return [thinned[index] for index in range(len(thinned))]
 
 
-def surface(model: FittedModel, grid: Grid) -> dict[str, Any]:
-    """A curve in the user's units, or a plane of bytes that run across `range`."""
+def surface(model: FittedModel, grid: Grid) -> Surface:
     architecture = model.network.architecture
     most_points = min(MOST_SURFACE_BYTES / architecture.outputs, MOST_WORK / architecture.length)
     if grid.dimensions == 1:
@@ -87,8 +138,7 @@ def surface(model: FittedModel, grid: Grid) -> dict[str, Any]:
     return {"shape": shape, "bounds": grid.bounds, "range": [low, high], "values": values}
 
 
-def unit_heatmaps(model: FittedModel, grid: Grid) -> list[dict[str, Any] | None]:
-    """Each layer's a, from the inputs on: a byte is 128 + 127 a / scale. None for a wide layer."""
+def unit_heatmaps(model: FittedModel, grid: Grid) -> list[Heatmaps | None]:
     network = model.network
     wanted, left = [], MOST_HEATMAPS
     for size in network.architecture.sizes:
@@ -102,7 +152,7 @@ def unit_heatmaps(model: FittedModel, grid: Grid) -> list[dict[str, Any] | None]
     return [next(heatmaps) if want else None for want in wanted]
 
 
-def _heatmaps(layers: list[Array], grid: Grid) -> Iterator[dict[str, Any]]:
+def _heatmaps(layers: list[Array], grid: Grid) -> Iterator[Heatmaps]:
     # All the layers at once, since NumPy's calls cost more than their arithmetic here.
     by_unit = np.empty((sum(a.shape[1] for a in layers), len(layers[0])), layers[0].dtype)
     np.concatenate([a.T for a in layers], out=by_unit)
@@ -121,22 +171,3 @@ def _as_bytes(values: Array, factor: Array | float, shift: float) -> Array:
     # A network on the brink of diverging overflows off the data.
     with np.errstate(invalid="ignore"):
         return np.asarray(values * factor + shift).astype(np.uint8)
-
-
-def _fit(run: Run, has_surface: bool) -> dict[str, Any]:
-    """Confusion matrices (a row for each true class), or predictions for the drawn points."""
-    model, data = run.model, run.setup.data
-    network, classes = model.network, data.encoding.classes
-    if classes is None:
-        if has_surface:
-            return {}
-        outputs = {name: model.outputs(rows.x[shown(rows)]) for name, rows in data.parts.items()}
-        units = data.encoding.target_units
-        return {"predicted": {name: units(a)[:, 0].copy() for name, a in outputs.items()}}
-    count = len(classes)
-    confusion = {}
-    for name, rows in data.parts.items():
-        if count <= MOST_CONFUSED_CLASSES and len(rows) * network.architecture.length <= MOST_WORK:
-            pairs = rows.y * count + chosen_classes(network.logits(rows.x))
-            confusion[name] = np.bincount(pairs, minlength=count**2).reshape(count, count).tolist()
-    return {"confusion": confusion}

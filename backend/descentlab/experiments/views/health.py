@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, assert_never
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,18 +14,12 @@ from descentlab.engine.network import Network
 from descentlab.experiments.fitted import outputs_of
 from descentlab.experiments.run import Run
 from descentlab.experiments.trainers.native import starting_network
-from descentlab.experiments.views.inspection import backpropagate, sample
+from descentlab.experiments.views.inspection import backpropagate
+from descentlab.experiments.views.points import Range, sample
 from descentlab.spec.model import Activation, HiddenLayer
+from descentlab.wire import Answer, EpochAnswer, Json, Real
 
-_STARTS: "WeakKeyDictionary[Run, tuple[float, list[Vitals]]]" = WeakKeyDictionary()
 BINS = 24
-# The activations that level off at both ends: their range, and their steepest slope.
-SQUASHING = {
-    "sigmoid": ((0.0, 1.0), 0.25),
-    "tanh": ((-1.0, 1.0), 1.0),
-    "erf": ((-1.0, 1.0), 2 / math.sqrt(math.pi)),
-}
-RECTIFYING = ("relu", "gelu")
 FLAT = 0.05  # of the steepest slope
 OFF = 1e-3
 POOR_FIT = 0.75  # of the cost of ignoring the inputs
@@ -41,9 +35,55 @@ STANDARD_ERRORS = 3.0
 HIGH_RATE = 0.3
 ROOMY = 16  # units
 XAVIER = {"model.init": "xavier", "initial_weights": None}
+_STARTS: "WeakKeyDictionary[Run, tuple[float, list[Vitals]]]" = WeakKeyDictionary()
 
 
-def health(run: Run) -> dict[str, Any]:
+class Histogram(Answer):
+    range: list[float]
+    shares: list[float]
+    """Of the values, in each of equal bins across `range`."""
+    spread: Real
+    """Their standard deviation."""
+
+
+class Vitals(Answer):
+    units: int
+    activation: Activation | None
+    """Null for the output layer."""
+    z: Histogram
+    a: Histogram
+    gradient_norm: Real
+    """‖∂C/∂W‖ of the mean cost."""
+    delta_norm: Real
+    """The root mean square of ‖δ‖ over the rows."""
+    saturated: float | None
+    """The share of (row, unit) pairs on a flat end."""
+    dead: float | None
+    """The share of units that are off for every row."""
+
+
+class Fix(Answer):
+    label: str
+    set: Json
+    """Settings by dotted path, for a new run from the start."""
+
+
+class Diagnosis(Answer):
+    name: Literal["diverging", "saturated", "dead", "vanishing", "overfitting"]
+    layer: int | None
+    """1 is the layer after the inputs."""
+    text: str
+    fix: Fix
+
+
+class Health(EpochAnswer):
+    rows: int
+    """How many training rows were checked."""
+    layers: list[Vitals]
+    diagnoses: list[Diagnosis]
+
+
+def health(run: Run) -> Health:
     network, setup = run.model.network, run.setup
     rows = sample(setup.data.train, network)
     with np.errstate(all="ignore"):  # a network on the brink of diverging overflows
@@ -53,24 +93,33 @@ def health(run: Run) -> dict[str, Any]:
     return {
         "epoch": run.epoch,
         "rows": len(rows),
-        "layers": [vars(layer) for layer in examination.layers],
-        "diagnoses": [
-            {**found._asdict(), "fix": {"label": found.fix.label, "set": found.fix.settings}}
-            for found in examination.diagnoses()
-        ],
+        "layers": examination.layers,
+        "diagnoses": examination.diagnoses(),
     }
 
 
-@dataclass(frozen=True)
-class Vitals:
-    units: int
-    activation: str | None  # None for the output layer
-    z: dict[str, Any]
-    a: dict[str, Any]
-    gradient_norm: float  # ‖∂C/∂W‖ of the mean cost
-    delta_norm: float  # the root mean square of ‖δ‖ over the rows
-    saturated: float | None  # the share of (row, unit) pairs on a flat end
-    dead: float | None  # the share of units that are off for every row
+class Ends(NamedTuple):
+    """Where an activation's slope vanishes."""
+
+    span: Range | None = None  # its range, if it levels off at both ends
+    steepest: float | None = None  # and then its steepest slope
+    rectifies: bool = False
+
+
+def _ends(activation: Activation | None) -> Ends:
+    match activation:
+        case "sigmoid":
+            return Ends((0.0, 1.0), 0.25)
+        case "tanh":
+            return Ends((-1.0, 1.0), 1.0)
+        case "erf":
+            return Ends((-1.0, 1.0), 2 / math.sqrt(math.pi))
+        case "relu" | "gelu":
+            return Ends(rectifies=True)
+        case "leaky_relu" | "sine" | "linear" | None:
+            return Ends()
+        case _:
+            assert_never(activation)
 
 
 def measure(network: Network, rows: Rows, objective: Objective) -> tuple[float, list[Vitals]]:
@@ -80,7 +129,7 @@ def measure(network: Network, rows: Rows, objective: Objective) -> tuple[float, 
     activations = [*(layer.activation for layer in network.architecture.model.layers), None]
     layers = []
     for activation, trace, own in zip(activations, traces[1:], gradient.layers, strict=True):
-        span, steepest = SQUASHING.get(activation or "", (None, None))
+        span, steepest, rectifies = _ends(activation)
         a, slope = trace.a, np.abs(trace.slope)
         if activation is None and objective != Objective.QUADRATIC:
             a, span = outputs_of(trace.z, objective), (0.0, 1.0)
@@ -94,14 +143,13 @@ def measure(network: Network, rows: Rows, objective: Objective) -> tuple[float, 
                 gradient_norm=_norm(own.weight),
                 delta_norm=_norm(trace.delta) / math.sqrt(len(rows)),
                 saturated=float((slope < FLAT * steepest).mean()) if steepest else None,
-                dead=float(off.mean()) if activation in RECTIFYING else None,
+                dead=float(off.mean()) if rectifies else None,
             )
         )
     return cost, layers
 
 
-def histogram(values: Array, span: tuple[float, float] | None = None) -> dict[str, Any]:
-    """The share of the values in each of equal bins across `range`, and their spread."""
+def histogram(values: Array, span: Range | None = None) -> Histogram:
     finite = values[np.isfinite(values)].astype(np.float64)
     if span is None:
         # A power of two keeps the axis still from one epoch to the next.
@@ -114,18 +162,6 @@ def histogram(values: Array, span: tuple[float, float] | None = None) -> dict[st
 
 def _norm(values: Array) -> float:
     return math.sqrt(np.square(values, dtype=np.float64).sum())
-
-
-class Fix(NamedTuple):
-    label: str
-    settings: dict[str, Any]  # by dotted path, for a new run from the start
-
-
-class Diagnosis(NamedTuple):
-    name: str
-    layer: int | None  # 1 is the layer after the inputs
-    text: str
-    fix: Fix
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +190,7 @@ class Examination:
                 "The outputs were far too large before the first step, and the cost is still over "
                 f"{EXPLODED:.0f} times that of a blind guess."
             )
-            return Diagnosis("diverging", None, text, self._gentler_start())
+            return Diagnosis(name="diverging", layer=None, text=text, fix=self._gentler_start())
         if run.status == "diverged":
             text = f"The cost blew up after epoch {run.epoch:,}."
         elif self.cost > RISEN * max(self.first_cost, blind):
@@ -162,44 +198,50 @@ class Examination:
         else:
             return None
         text += " Each step overshoots the valley and lands higher on its other side."
-        return Diagnosis("diverging", None, text, self._slower())
+        return Diagnosis(name="diverging", layer=None, text=text, fix=self._slower())
 
     def _saturated(self) -> Diagnosis | None:
-        share, index = max((layer.saturated or 0, i) for i, layer in enumerate(self.layers))
+        share, index = max((layer["saturated"] or 0, i) for i, layer in enumerate(self.layers))
         if share < SATURATED:
             return None
+        activation = self.layers[index]["activation"]
         text = (
             f"{share:.0%} of layer {index + 1}'s activations lie on the flat ends of "
-            f"{self.layers[index].activation}, where the slope is almost zero and little is learnt."
+            f"{activation}, where the slope is almost zero and little is learnt."
         )
-        if any((layer.saturated or 0) > SATURATED / 2 for layer in self.first_layers):
+        if any((layer["saturated"] or 0) > SATURATED / 2 for layer in self.first_layers):
             fix = self._gentler_start()
         else:
             fix = self._wider() or self._slower()
-        return Diagnosis("saturated", index + 1, text, fix)
+        return Diagnosis(name="saturated", layer=index + 1, text=text, fix=fix)
 
     def _dead(self) -> Diagnosis | None:
-        share, index = max((layer.dead or 0, i) for i, layer in enumerate(self.layers))
+        share, index = max((layer["dead"] or 0, i) for i, layer in enumerate(self.layers))
         if share < DEAD or self._starts_from_zero:
             return None
-        units = self.layers[index].units
+        units = self.layers[index]["units"]
         text = (
             f"Layer {index + 1} has {round(share * units):,} of its {units:,} units off for every "
             "training row checked. No gradient passes through them, so they rarely come back."
         )
-        if (self.first_layers[index].dead or 0) < DEAD:
+        if (self.first_layers[index]["dead"] or 0) < DEAD:
             fix = self._slower()
         else:
-            fix = Fix("Use leaky ReLU with He weights", self._rebuilt("leaky_relu", "he"))
-        return Diagnosis("dead", index + 1, text, fix)
+            fix = Fix(label="Use leaky ReLU with He weights", set=self._rebuilt("leaky_relu", "he"))
+        return Diagnosis(name="dead", layer=index + 1, text=text, fix=fix)
 
     def _vanishing(self) -> Diagnosis | None:
-        first, last = self.layers[0].delta_norm, self.layers[-1].delta_norm
+        first, last = self.layers[0]["delta_norm"], self.layers[-1]["delta_norm"]
         if not first < VANISHING * last:
             return None
         if self._starts_from_zero:
             text = "No error gets back to layer 1: it must pass through weights that are all zero."
-            return Diagnosis("vanishing", 1, text, Fix("Start from random weights", XAVIER))
+            return Diagnosis(
+                name="vanishing",
+                layer=1,
+                text=text,
+                fix=Fix(label="Start from random weights", set=XAVIER),
+            )
         shrunk = (
             f"is {last / first:,.0f} times smaller" if first > 1e-9 * last else "has faded away"
         )
@@ -207,10 +249,10 @@ class Examination:
             f"On its way back from the output, the error δ {shrunk} by layer 1. "
             "The early layers barely learn."
         )
-        fix = Fix("Use tanh with Xavier weights", self._rebuilt("tanh", "xavier"))
-        if self.run.spec.model.init == "xavier" and self.layers[0].activation == "tanh":
+        fix = Fix(label="Use tanh with Xavier weights", set=self._rebuilt("tanh", "xavier"))
+        if self.run.spec.model.init == "xavier" and self.layers[0]["activation"] == "tanh":
             fix = self._slower()
-        return Diagnosis("vanishing", 1, text, fix)
+        return Diagnosis(name="vanishing", layer=1, text=text, fix=fix)
 
     def _overfitting(self) -> Diagnosis | None:
         run, metrics = self.run, self.run.metrics
@@ -239,7 +281,7 @@ class Examination:
         if not clear:
             return None
         text += " The network is learning these particular rows, not the pattern behind them."
-        return Diagnosis("overfitting", None, text, self._simpler())
+        return Diagnosis(name="overfitting", layer=None, text=text, fix=self._simpler())
 
     @property
     def _starts_from_zero(self) -> bool:
@@ -249,7 +291,7 @@ class Examination:
     def _slower(self) -> Fix:
         tenth = self.run.spec.training_at(self.run.epoch).learning_rate / 10
         rate = float(f"{min(tenth, HIGH_RATE):.3g}")
-        return Fix(f"Lower the rate to {rate:g}", {"training.learning_rate": rate})
+        return Fix(label=f"Lower the rate to {rate:g}", set={"training.learning_rate": rate})
 
     def _wider(self) -> Fix | None:
         """Units that are too few for their task are driven to their extremes."""
@@ -260,23 +302,26 @@ class Examination:
             if layer.units < ROOMY / 2
         }
         label = f"Widen the narrow layers to {ROOMY}"
-        return Fix(label, {**settings, "initial_weights": None}) if settings else None
+        return Fix(label=label, set={**settings, "initial_weights": None}) if settings else None
 
     def _gentler_start(self) -> Fix:
         spec = self.run.spec
         if not spec.data.standardize and not self.run.setup.data.encoding.pixels:
-            return Fix("Standardise the data", {"data.standardize": True})
+            return Fix(label="Standardise the data", set={"data.standardize": True})
         if spec.model.parameterization == "ntk":
-            return Fix("Start from smaller weights", {"model.weight_std": 1, "model.bias_std": 0.1})
+            return Fix(
+                label="Start from smaller weights",
+                set={"model.weight_std": 1, "model.bias_std": 0.1},
+            )
         if spec.model.init != "xavier" or spec.initial_weights:
-            return Fix("Start from smaller weights", XAVIER)
-        return Fix("Use ReLU with He weights", self._rebuilt("relu", "he"))
+            return Fix(label="Start from smaller weights", set=XAVIER)
+        return Fix(label="Use ReLU with He weights", set=self._rebuilt("relu", "he"))
 
     def _simpler(self) -> Fix:
         training = self.run.spec.training_at(self.run.epoch)
         # The penalty is λ/n, so this weighs the same against the cost for any number of rows.
         penalty = float(f"{max(3 * training.l2, 0.005 * len(self.run.setup.data.train)):.1g}")
-        return Fix(f"Raise L2 to {penalty:g}", {"training.l2": penalty})
+        return Fix(label=f"Raise L2 to {penalty:g}", set={"training.l2": penalty})
 
     def _rebuilt(self, activation: Activation, init: str) -> dict[str, Any]:
         """The settings that give every hidden layer this activation."""

@@ -2,27 +2,37 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise, product
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from descentlab.data.prepare import Rows
+from descentlab.data.samples import Label
 from descentlab.engine.codes import Objective
 from descentlab.engine.network import LayerTrace, Network
 from descentlab.experiments.fitted import outputs_of
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import Setup
-from descentlab.spec.model import Model
+from descentlab.experiments.views.points import rows_at
+from descentlab.spec.model import Activation, Model
 from descentlab.spec.refusal import Refusal
+from descentlab.spec.training import Cost
+from descentlab.wire import Answer, EpochAnswer, Real, mathml
 
-MOST_ROWS = 500
-MOST_VALUES = 2_000_000  # rows × units
 NUDGE = 0.002  # smaller steps drown in float32's rounding
 MOST_UNITS = 16  # of each layer
-FUNCTIONS = {"sigmoid": r"\sigma", "sine": r"\sin", "tanh": r"\tanh", "linear": r"\text{id}"}
-NAMES = {"relu": "ReLU", "leaky_relu": "leaky", "gelu": "GELU", "erf": "erf"}
+MOST_PATHS = 16
+# Any other activation is written as its name.
+SYMBOLS: dict[Activation | None, str] = {
+    "sigmoid": r"\sigma",
+    "tanh": r"\tanh",
+    "sine": r"\sin",
+    "relu": r"\text{ReLU}",
+    "leaky_relu": r"\text{leaky}",
+    "gelu": r"\text{GELU}",
+    "linear": r"\text{id}",
+}
 # The output layer's a and δ, with # for the layer's number.
 OUTPUTS = {
     Objective.QUADRATIC: ("z^{#}", "a^{#} - y"),
@@ -30,22 +40,11 @@ OUTPUTS = {
     Objective.BINARY_CROSS_ENTROPY: (r"\sigma(z^{#})", "a^{#} - y"),
     Objective.SOFTMAX_CROSS_ENTROPY: (r"\text{softmax}(z^{#})", "a^{#} - y"),
 }
-COSTS = {
+COSTS: dict[Cost, str] = {
     "quadratic": r"C = \frac{1}{2} \| y - a \|^2",
     "binary_cross_entropy": r"C = -\sum [\, y \ln a + (1 - y) \ln (1 - a) \,]",
     "softmax_cross_entropy": r"C = -\sum y \ln a",
 }
-MOST_PATHS = 16
-
-
-def sample(rows: Rows, network: Network, most: int = MOST_ROWS) -> Rows:
-    """All the rows, or the same random few at every epoch."""
-    count = max(8, min(most, MOST_VALUES // sum(network.architecture.sizes)))
-    if len(rows) <= count:
-        return rows
-    # Not every kth row: classes often take turns.
-    chosen = np.sort(np.random.default_rng(0).choice(len(rows), count, replace=False))
-    return Rows(rows.x[chosen], rows.y[chosen], rows.index[chosen])
 
 
 def backpropagate(
@@ -54,6 +53,16 @@ def backpropagate(
     """The mean cost, and every layer's values with δ = ∂C/∂z of each row's own cost."""
     cost, output_delta = network.cost(rows.x, rows.y, objective)
     return cost, network.trace(rows.x, output_delta)
+
+
+class ExampleRow(Answer):
+    """In the user's units."""
+
+    index: int
+    part: str
+    x: list[Real] | None
+    """Only for one or two inputs."""
+    target: Label
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +79,10 @@ class Example:
         wanted = setup.data.train.index[0] if index is None else index
         for part, rows in setup.data.parts.items():
             if len(at := np.flatnonzero(rows.index == wanted)):
-                return cls(setup, part, Rows(rows.x[at], rows.y[at], rows.index[at]))
+                return cls(setup, part, rows_at(rows, at))
         raise Refusal(f"This run uses no row {index}. Take an index from its points.", "index")
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> ExampleRow:
         data, index = self.setup.data, int(self.row.index[0])
         classes, numbers = data.encoding.classes, data.samples.x[index]
         target = classes[self.row.y[0]] if classes else data.encoding.target_units(self.row.y)[0, 0]
@@ -95,8 +104,47 @@ class Example:
         return (ends[0] - ends[1]) / (2 * NUDGE)
 
 
-def inspection(run: Run, index: int | None = None) -> dict[str, Any]:
+class GradientCheck(Answer):
+    """The largest ∂C/∂w that a layer shows, found in two ways."""
+
+    unit: int
+    input: int
+    backpropagation: Real
+    finite_difference: Real
+
+
+class InspectedLayer(Answer):
     """A wide layer gives its first units, and wide data its largest inputs."""
+
+    shape: list[int]
+    """The whole layer's outputs and inputs."""
+    sources: list[int]
+    """Which inputs are given."""
+    below: list[Real]
+    """Their activations."""
+    weight: list[list[Real]]
+    bias: list[Real]
+    z: list[Real]
+    a: list[Real]
+    delta: list[Real]
+    gradient: list[list[Real]]
+    equations: dict[str, str]
+    """MathML for `z`, `a`, `delta` and `gradient`."""
+    check: GradientCheck
+
+
+class Inspection(EpochAnswer):
+    example: ExampleRow
+    y: list[Real]
+    """The target in the network's units."""
+    cost: Real
+    cost_equation: str
+    nudge: float
+    """How far a finite difference moves a weight each way."""
+    layers: list[InspectedLayer]
+
+
+def inspection(run: Run, index: int | None = None) -> Inspection:
     setup, network = run.setup, run.model.network
     example, spare = Example.find(setup, index), network.copy()
     cost, traces = backpropagate(network, example.row, setup.objective)
@@ -105,7 +153,7 @@ def inspection(run: Run, index: int | None = None) -> dict[str, Any]:
     shown = [np.arange(min(len(a), MOST_UNITS)) for a in activations]
     shown[0] = np.sort(np.argsort(-np.abs(activations[0]), kind="stable")[:MOST_UNITS])
 
-    def layer(number: int) -> dict[str, Any]:
+    def layer(number: int) -> InspectedLayer:
         own, trace = network.layers[number - 1], traces[number]
         units, sources = shown[number], shown[number - 1]
         below, delta = activations[number - 1][sources], trace.delta[0, units]
@@ -161,8 +209,7 @@ def layer_equations(model: Model, objective: Objective, number: int) -> dict[str
 
 def _hidden(model: Model, number: int, s: str) -> tuple[str, str]:
     layer = model.layers[number - 1]
-    name = str(layer.activation)
-    function = FUNCTIONS.get(name) or rf"\text{{{NAMES.get(name, name)}}}"
+    function = SYMBOLS.get(layer.activation, rf"\text{{{layer.activation}}}")
     argument = r"\text{LN}(z^{#})" if layer.layer_norm else "z^{#}"
     from_above = rf"{s}(W^{{{number + 1}}})^\top \delta^{{{number + 1}}}"
     delta = rf"{from_above} \odot {function}'({argument})"
@@ -171,21 +218,27 @@ def _hidden(model: Model, number: int, s: str) -> tuple[str, str]:
     return f"{function}({argument})", delta
 
 
-@lru_cache(maxsize=1024)
-def mathml(tex: str, block: bool = False) -> str:
-    from latex2mathml.converter import convert  # slow to load
+class GradientPath(Answer):
+    units: list[int]
+    """Its unit in each layer."""
+    factors: list[Real]
+    """∂z¹/∂w, then ∂zˡ⁺¹/∂zˡ for each edge on the way, and last ∂C/∂zᴸ."""
+    product: Real
 
-    # MathML spaces operators, but sets "y ln a" solid if ln is a mere name.
-    tex = tex.replace(r"\ln", r"\operatorname{ln}").replace("'", "′")
-    return convert(tex, display="block" if block else "inline")
+
+class PathSum(EpochAnswer):
+    """∂C/∂w for the weight from the first input to the first unit, found in three ways."""
+
+    example: ExampleRow
+    sizes: list[int]
+    paths: list[GradientPath]
+    sum: Real
+    backpropagation: Real
+    finite_difference: Real
+    nudge: float
 
 
-def path_sum(run: Run, index: int | None = None) -> dict[str, Any]:
-    """For the weight from the first input to the first unit.
-
-    A path lists its unit in each layer. Its factors are ∂z¹/∂w, then ∂zˡ⁺¹/∂zˡ for each edge on
-    the way, and last ∂C/∂zᴸ.
-    """
+def path_sum(run: Run, index: int | None = None) -> PathSum:
     network = run.model.network
     sizes = network.architecture.sizes
     if math.prod(sizes[2:]) > MOST_PATHS or any(h.layer_norm for h in run.spec.model.layers):
@@ -198,7 +251,7 @@ def path_sum(run: Run, index: int | None = None) -> dict[str, Any]:
     _, traces = backpropagate(network, example.row, run.setup.objective)
     first = network.layers[0].weight_scale * float(traces[0].a[0, 0])
 
-    def path(units: tuple[int, ...]) -> dict[str, Any]:
+    def path(units: tuple[int, ...]) -> GradientPath:
         edges = [
             layer.weight_scale * float(layer.weight[above, below]) * float(trace.slope[0, below])
             for layer, trace, (below, above) in zip(

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
+from descentlab.data.samples import Array
 from descentlab.engine.architecture import Architecture
 from descentlab.engine.descent import Descent
 from descentlab.engine.network import Network
@@ -13,10 +14,10 @@ from descentlab.experiments.fitted import outputs_of
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import Setup
 from descentlab.experiments.trainers.native import starting_network
-from descentlab.experiments.views.inspection import sample
-from descentlab.experiments.views.points import Grid
+from descentlab.experiments.views.points import Grid, held_out, sample
 from descentlab.spec.model import Model
 from descentlab.spec.refusal import Refusal
+from descentlab.wire import Answer, EpochAnswer, Matrix, Real, RunAnswer, Vector
 
 SIDE = 33
 MOST_LINE_ROWS = 2_000
@@ -25,11 +26,21 @@ REACH, HILL_POINTS = 10.0, 81
 MOST_MARKS = 60
 MEMBERS, SHOWN = 200, 12
 CURVE_POINTS = 100
+MOST_SCORED_ROWS = 500
 MOST_PARAMETERS = 20_000
 
 
-def cost_surface(run: Run) -> dict[str, Any]:
-    """`cost[i][j]` is at `bias[i]` and `weight[j]`, on a square round the start and the minimum."""
+class CostSurface(RunAnswer):
+    """On a square round the start and the minimum."""
+
+    weight: Vector
+    bias: Vector
+    cost: Matrix
+    """`cost[i][j]` is at `bias[i]` and `weight[j]`."""
+    minimum: dict[Literal["weight", "bias", "cost"], Real]
+
+
+def cost_surface(run: Run) -> CostSurface:
     setup = _line_fit(run)
     network, rows = starting_network(setup), setup.data.train
     line = network.layers[0]
@@ -51,8 +62,15 @@ def cost_surface(run: Run) -> dict[str, Any]:
         }
 
 
-def descent_path(run: Run) -> dict[str, Any]:
-    """The weight and the bias after every step up to this epoch, by training afresh."""
+class DescentPath(EpochAnswer):
+    weight: Vector
+    bias: Vector
+    whole: bool
+    """False if the steps end before `epoch`, because there are too many."""
+
+
+def descent_path(run: Run) -> DescentPath:
+    """Every step up to this epoch, by training afresh."""
     setup = _line_fit(run)
     if setup.spec.changes:
         raise Refusal("Steps are listed for runs whose settings never changed.", "changes")
@@ -83,7 +101,12 @@ def _line_fit(run: Run) -> Setup:
     return setup
 
 
-def outputs_at(run: Run, x1: float, x2: float) -> dict[str, Any]:
+class OutputsAt(EpochAnswer):
+    z: list[Real]
+    a: list[Real]
+
+
+def outputs_at(run: Run, x1: float, x2: float) -> OutputsAt:
     """The output layer's z and a at a place on the plane, given in the user's units."""
     model, grid = run.model, Grid.of(run.setup.data)
     if grid is None or grid.dimensions != 2:
@@ -94,11 +117,21 @@ def outputs_at(run: Run, x1: float, x2: float) -> dict[str, Any]:
     return {"epoch": run.epoch, "z": z[0].tolist(), "a": a[0].tolist()}
 
 
-def cost_hill(run: Run) -> dict[str, Any]:
-    """One row's cost against its margin: z, signed so that the right class is positive.
+class MarginCosts(Answer):
+    margin: list[Real]
+    """z, signed so that the right class is positive."""
+    cost: list[Real]
+    slope: list[Real]
 
-    `curve` runs across a fixed range, and `rows` has training rows where they now stand on it.
-    """
+
+class CostHill(EpochAnswer):
+    curve: MarginCosts
+    """Across a fixed range."""
+    rows: MarginCosts
+    """Where some training rows now stand."""
+
+
+def cost_hill(run: Run) -> CostHill:
     setup, network = run.setup, run.model.network
     if setup.data.encoding.classes is None or setup.outputs != 1:
         raise Refusal("A margin needs two classes on one sigmoid output.", "training.cost")
@@ -108,7 +141,7 @@ def cost_hill(run: Run) -> dict[str, Any]:
     neuron = Network(Architecture.of(Model(hidden=[]), 1, 1, network.architecture.dtype))
     neuron.layers[0].weight[:] = 1
 
-    def along(places: list[float]) -> dict[str, list[float]]:
+    def along(places: list[float]) -> MarginCosts:
         scored = [neuron.cost(np.array([[z]]), np.array([1]), setup.objective) for z in places]
         return {
             "margin": places,
@@ -120,8 +153,20 @@ def cost_hill(run: Run) -> dict[str, Any]:
     return {"epoch": run.epoch, "curve": curve, "rows": along(margins.tolist())}
 
 
-def ensemble(run: Run) -> dict[str, Any]:
-    """Curves across the window in the user's units, and squared errors on the held-out rows."""
+class Ensemble(EpochAnswer):
+    """Curves across the window, in the user's units."""
+
+    count: int
+    """How many thinned networks are averaged. `members` has the first few."""
+    part: str
+    mse: dict[str, Real]
+    """Of `members`, `average` and `whole`, on the rows of `part`."""
+    members: Matrix
+    average: Vector
+    whole: Vector
+
+
+def ensemble(run: Run) -> Ensemble:
     model, data = run.model, run.setup.data
     network, grid = model.network, Grid.of(data)
     one_curve = grid and grid.dimensions == run.setup.outputs == 1 and not data.encoding.classes
@@ -131,25 +176,27 @@ def ensemble(run: Run) -> dict[str, Any]:
             f"{MOST_PARAMETERS:,} parameters.",
             "data",
         )
-    part, rows = list(data.parts.items())[-1]
-    inputs = np.vstack([grid.inputs(CURVE_POINTS), rows.x[:500]])
+    part, rows = held_out(data)
+    inputs = np.vstack([grid.inputs(CURVE_POINTS), rows.x[:MOST_SCORED_ROWS]])
     members = np.array([thin.logits(inputs)[:, 0] for thin in _thinned(run)], np.float64)
+
+    def error(values: Array) -> float:
+        return float(np.square(values[..., CURVE_POINTS:] - rows.y[:MOST_SCORED_ROWS, 0]).mean())
+
+    def curve(values: Array) -> Array:
+        return data.encoding.target_units(values[..., :CURVE_POINTS]).copy()
+
     with np.errstate(all="ignore"):
-        outputs = {
-            "members": members,
-            "average": members.mean(axis=0),
-            "whole": network.logits(inputs)[:, 0].astype(np.float64),
+        average, whole = members.mean(axis=0), network.logits(inputs)[:, 0].astype(np.float64)
+        return {
+            "epoch": run.epoch,
+            "count": MEMBERS,
+            "part": part,
+            "mse": {"members": error(members), "average": error(average), "whole": error(whole)},
+            "members": curve(members[:SHOWN]),
+            "average": curve(average),
+            "whole": curve(whole),
         }
-        errors = {
-            name: float(np.square(values[..., CURVE_POINTS:] - rows.y[:500, 0]).mean())
-            for name, values in outputs.items()
-        }
-        outputs["members"] = members[:SHOWN]
-        curves = {
-            name: data.encoding.target_units(values[..., :CURVE_POINTS]).copy()
-            for name, values in outputs.items()
-        }
-    return {"epoch": run.epoch, "count": MEMBERS, "part": part, "mse": errors, **curves}
 
 
 def _thinned(run: Run) -> Iterator[Network]:

@@ -1,24 +1,37 @@
-"""The data as a page draws it, and the window and grid on data with one or two inputs."""
+"""The data as a page draws it: which rows, and the window and grid on one or two inputs."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import NotRequired, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from descentlab.data.encoding import Encoding
 from descentlab.data.prepare import Prepared, Rows
-from descentlab.data.samples import Array
+from descentlab.data.samples import Array, Label
+from descentlab.engine.network import Network
+from descentlab.spec.data import Task
+from descentlab.wire import Answer, Integers, Matrix, RunAnswer, Vector
 
 Range = tuple[float, float]
 PLANE: Range = (-6.0, 6.0)  # where generated and drawn points lie
-_GRIDS: "WeakKeyDictionary[Prepared, Grid | None]" = WeakKeyDictionary()
 MOST_POINTS = 2000  # of each part
+MOST_SAMPLED_ROWS = 500
+MOST_SAMPLED_VALUES = 2_000_000  # rows × units
+_GRIDS: "WeakKeyDictionary[Prepared, Grid | None]" = WeakKeyDictionary()
+
+
+class Bounds(Answer):
+    """The window on data with one or two inputs, in the user's units."""
+
+    x: Range
+    y: Range
+    """For one input, the range of the first target, or 0 to 1."""
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """In the user's units. For one input, `y` is the range of the first target, or 0 to 1."""
+    """Evenly spaced points within `Bounds`."""
 
     encoding: Encoding
     dimensions: int
@@ -48,7 +61,7 @@ class Grid:
         return cls(data.encoding, numbers.shape[1], ranges[0], ranges[1])
 
     @property
-    def bounds(self) -> dict[str, Range]:
+    def bounds(self) -> Bounds:
         return {"x": self.x, "y": self.y}
 
     def shape(self, side: int) -> list[int]:
@@ -78,15 +91,61 @@ def shown(rows: Rows) -> slice:
     return slice(None, None, -(-len(rows) // MOST_POINTS))
 
 
-def describe_points(data: Prepared) -> dict[str, Any]:
-    """Inputs (if at most two) and each row's class index or first target, in the user's units."""
+def rows_at(rows: Rows, places: Array) -> Rows:
+    return Rows(rows.x[places], rows.y[places], rows.index[places])
+
+
+def sample(rows: Rows, network: Network, most: int = MOST_SAMPLED_ROWS) -> Rows:
+    """All the rows, or the same random few at every epoch."""
+    count = max(8, min(most, MOST_SAMPLED_VALUES // sum(network.architecture.sizes)))
+    if len(rows) <= count:
+        return rows
+    # Not every kth row: classes often take turns.
+    return rows_at(rows, np.sort(np.random.default_rng(0).choice(len(rows), count, replace=False)))
+
+
+def held_out(data: Prepared) -> tuple[str, Rows]:
+    """The test rows, or else the validation or the training ones, with the part's name."""
+    return list(data.parts.items())[-1]
+
+
+class DrawnRows(Answer):
+    x: NotRequired[Matrix]
+    """Only for one or two inputs."""
+    y: Vector
+    """Each row's class index, or its first target."""
+    index: Integers
+    """Each row's place in the source."""
+
+
+class Points(RunAnswer):
+    """In the user's units."""
+
+    task: Task
+    classes: list[Label] | None
+    input_names: list[str]
+    feature_names: list[str]
+    """What the first layer sees."""
+    target_names: list[str]
+    sizes: dict[str, int]
+    total: int
+    """The source's rows."""
+    bounds: Bounds | None
+    notes: list[str]
+    parts: dict[str, DrawnRows]
+    """Up to 2,000 rows of each."""
+
+
+def describe_points(data: Prepared) -> Points:
     encoding, grid = data.encoding, Grid.of(data)
 
-    def part(rows: Rows) -> dict[str, Any]:
+    def part(rows: Rows) -> DrawnRows:
         index, y = rows.index[shown(rows)], rows.y[shown(rows)]
-        x = {"x": data.samples.x[index].astype(np.float64)} if grid else {}
         y = y if encoding.classes else encoding.target_units(y)[:, 0]
-        return {**x, "y": y.astype(np.float64), "index": index.astype(np.int32)}
+        drawn = DrawnRows(y=y.astype(np.float64), index=index.astype(np.int32))
+        if grid:
+            drawn["x"] = data.samples.x[index].astype(np.float64)
+        return drawn
 
     return {
         "task": encoding.task,

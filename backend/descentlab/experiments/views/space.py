@@ -1,23 +1,47 @@
 """How the network bends space: a grid and the training points, carried through each layer."""
 
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-from descentlab.data.samples import Array
+from descentlab.data.samples import Array, Label
 from descentlab.engine.network import LayerParameters
 from descentlab.experiments.run import Run
-from descentlab.experiments.views.inspection import sample
-from descentlab.experiments.views.points import Grid
+from descentlab.experiments.views.points import Grid, sample
+from descentlab.wire import Answer, EpochAnswer, Real, Vector
 
 LINES, LINE_POINTS = 13, 49  # each way; the lines cross at their own points
 MOST_POINTS = 400
 FAR = 1e30  # leaves a projection room within float32
 MOST_WORK = 2e9  # parameters × grid points
+Projection = Literal["exact", "readout", "principal"]
 
 
-def bent_space(run: Run) -> dict[str, Any]:
-    """Each stage has the plane's coordinates of the points, and then of the grid's lines."""
+class Stage(Answer):
+    """A layer's activations, laid on a plane."""
+
+    name: str
+    units: int
+    view: Projection
+    """The axes: the units, the output's direction and one more, or the two of most spread."""
+    kept: Real
+    """The share of the points' variance that the plane shows."""
+    places: Vector
+    """Across and up, in turn, for each point and then for each of the lines' points."""
+    boundary: list[Real] | None
+    """(u, v, c): a lone class output's z is u·across + v·up + c."""
+
+
+class BentSpace(EpochAnswer):
+    classes: list[Label] | None
+    y: Vector
+    """Each point's class index, or its first target in the network's units."""
+    lines: list[int]
+    """How many lines the grid has, and how many points each."""
+    stages: list[Stage]
+
+
+def bent_space(run: Run) -> BentSpace:
     network, data = run.model.network, run.setup.data
     rows, grid = sample(data.train, network, MOST_POINTS), Grid.of(data)
     if network.architecture.length * 2 * LINES * LINE_POINTS > MOST_WORK:
@@ -35,16 +59,17 @@ def bent_space(run: Run) -> dict[str, Any]:
     else:
         named[0] = "Input", traces[0].a
 
-    stages: list[dict[str, Any]] = []
+    stages = []
     previous = None
     for name, a in named:
         values = np.nan_to_num(a.astype(np.float64), posinf=0, neginf=0).clip(-FAR, FAR)
         reader = network.layers[-1] if name == named[-1][0] else None
-        stage = _flatten(values, len(rows), previous, reader)
+        stage = _flatten(name, values, len(rows), previous, reader)
         previous = stage["places"]
+        stage["places"] = previous.astype(np.float32).ravel()
         if data.encoding.classes is None:
             stage["boundary"] = None
-        stages.append(stage | {"name": name, "places": previous.astype(np.float32).ravel()})
+        stages.append(stage)
     return {
         "epoch": run.epoch,
         "classes": data.encoding.classes,
@@ -64,20 +89,18 @@ def _lines(grid: Grid) -> Array:
 
 
 def _flatten(
-    values: Array, points: int, previous: Array | None, reader: LayerParameters | None
-) -> dict[str, Any]:
-    """A layer on the plane. `reader` is the output layer, if it is the next.
-
-    `boundary` is (u, v, c): a lone output's z is u·across + v·up + c.
-    """
+    name: str, values: Array, points: int, previous: Array | None, reader: LayerParameters | None
+) -> Stage:
+    """`reader` is the output layer, if it is the next. The `places` are still rows × 2."""
     units = values.shape[1]
     centred = values[:points] - values[:points].mean(axis=0)
-    lone = reader is not None and len(reader.bias) == 1 and bool(reader.weight.any())
+    lone = reader if reader and len(reader.bias) == 1 and reader.weight.any() else None
+    view: Projection
     if units <= 2:
         view, basis = "exact", np.eye(units, 2)
-    elif reader is not None and lone:
+    elif lone:
         # The one direction that the output reads must not be projected away.
-        read = reader.weight[0].astype(np.float64)
+        read = lone.weight[0].astype(np.float64)
         read /= np.linalg.norm(read)
         rest = _main_directions(centred - np.outer(centred @ read, read))[:, 0]
         rest -= read * (read @ rest)
@@ -92,10 +115,11 @@ def _flatten(
             basis = basis @ left @ right
     spread = np.square(centred).sum()
     boundary = None
-    if reader is not None and lone:
-        slopes = reader.weight_scale * reader.weight[0] @ basis
-        boundary = [*slopes.tolist(), reader.bias_scale * float(reader.bias[0])]
+    if lone:
+        slopes = lone.weight_scale * lone.weight[0] @ basis
+        boundary = [*slopes.tolist(), lone.bias_scale * float(lone.bias[0])]
     return {
+        "name": name,
         "units": units,
         "view": view,
         "kept": float(np.square(centred @ basis).sum() / spread) if spread else 1.0,

@@ -1,20 +1,27 @@
-"""Create, list, control and delete jobs of every kind."""
+"""Create, list, control, follow and delete jobs of every kind."""
 
+import asyncio
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field, model_validator
+from fastapi import APIRouter, Query, Request, WebSocket, WebSocketDisconnect
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from descentlab.experiments.reports import Status
+from descentlab.jobs.errors import StatusRefusal
 from descentlab.jobs.plans import LABELS, Edit
+from descentlab.jobs.run_driver import RunDriver
+from descentlab.jobs.stream import RunWatch, StudyWatch, Watch
+from descentlab.jobs.worker.runs import FrameFormat
 from descentlab.server.dependencies import CurrentCaller, CurrentLab, OwnedDriver, ReadableJob
-from descentlab.server.responses import Json
+from descentlab.server.responses import Json, close_refused
 from descentlab.spec.base import Spec
 from descentlab.spec.limits import MAX_CHANGES, MAX_EPOCHS
 from descentlab.spec.model import WeightEdit
 
 Kind = Literal["train", "sweep", "ntk"]
 _MOST_SETTINGS = 100
+_STALLED_SECONDS = 60
 router = APIRouter(prefix="/api/jobs", tags=["jobs"])
 # A large spec is parsed in a worker, so the route takes bytes and declares its body itself.
 _SPEC_BODY = {
@@ -167,10 +174,9 @@ async def change_job(
 
 
 @router.delete("/{job_id}", status_code=204)
-async def delete_job(driver: OwnedDriver) -> Response:
+async def delete_job(driver: OwnedDriver) -> None:
     """Stop a job and remove all that it stored."""
     await driver.delete()
-    return Response(status_code=204)
 
 
 @router.post("/{job_id}/pause", response_model=JobView)
@@ -220,3 +226,55 @@ async def fork_job(
 async def get_result(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
     """A run's history and metrics, or a study's cells and summaries; partial until it ends."""
     return Json(await (await lab.driver(job.id)).result(caller))
+
+
+class _StreamOptions(Spec):
+    """The one message that a reader may send."""
+
+    units: bool
+
+
+@router.websocket("/{job_id}/stream")
+async def stream(
+    socket: WebSocket,
+    job_id: str,
+    lab: CurrentLab,
+    caller: CurrentCaller,
+    since: Annotated[int, Query(ge=0, le=2**31)] = 0,
+    units: bool = False,
+    format: Literal["json", "binary"] = "binary",
+) -> None:
+    async def send(message: str | bytes) -> None:
+        form = "text" if isinstance(message, str) else "bytes"
+        try:
+            # A reader that has stopped for good must not keep its scratch job training.
+            async with asyncio.timeout(_STALLED_SECONDS):
+                await socket.send({"type": "websocket.send", form: message})
+        except (RuntimeError, TimeoutError):  # the former once uvicorn has closed the socket
+            raise WebSocketDisconnect from None
+
+    await socket.accept()
+    try:
+        driver = await lab.open(caller, job_id)
+        watch: Watch
+        if isinstance(driver, RunDriver):
+            watch = RunWatch(driver, caller, send, since, FrameFormat(format == "binary", units))
+        else:
+            watch = StudyWatch(driver, caller, send, since)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(watch.run())
+            group.create_task(_listen(socket, watch))
+            group.create_task(socket.app.state.access.outlast(caller))
+    except* (WebSocketDisconnect, OSError):
+        pass
+    except* StatusRefusal as refusals:
+        refusal = refusals.exceptions[0]
+        assert isinstance(refusal, StatusRefusal)
+        await close_refused(socket, refusal)
+
+
+async def _listen(socket: WebSocket, watch: Watch) -> None:
+    while (message := await socket.receive())["type"] == "websocket.receive":
+        with suppress(ValidationError):
+            watch.show_units(_StreamOptions.model_validate_json(message.get("text") or "").units)
+    raise WebSocketDisconnect

@@ -1,6 +1,6 @@
 """Sign in, and let a class in."""
 
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import Field
@@ -8,12 +8,12 @@ from pydantic import Field
 from descentlab.jobs.errors import Forbidden
 from descentlab.jobs.job import Caller
 from descentlab.jobs.machine import network_address
-from descentlab.server.access import Access
+from descentlab.server.access import Access, sign_in_link
 from descentlab.server.dependencies import CurrentCaller
-from descentlab.server.pages import JOIN_PAGE
 from descentlab.server.responses import Json
 from descentlab.server.settings import Settings, is_loopback
 from descentlab.spec.base import Spec
+from descentlab.wire import Answer
 
 router = APIRouter(prefix="/api", tags=["access"])
 
@@ -26,6 +26,26 @@ class SignIn(Spec):
     token: str = Field(max_length=1000)
 
 
+class Session(Answer):
+    role: Literal["owner", "member"] | None
+    member: str | None
+    """A member's id."""
+    login: bool
+    """Whether the server has one."""
+
+
+class SignedIn(Session):
+    token: str | None
+    """A member's personal token, unless they were signed in already."""
+
+
+class ClassLink(Answer):
+    link: str | None
+    """Null while the class is closed."""
+    token: str | None
+    members: int
+
+
 async def _owners_access(request: Request, caller: CurrentCaller) -> Access:
     if not caller.is_owner:
         raise Forbidden("Only the server's owner can manage the class.")
@@ -36,18 +56,19 @@ async def _owners_access(request: Request, caller: CurrentCaller) -> Access:
 OwnersAccess = Annotated[Access, Depends(_owners_access)]
 
 
-@router.get("/session")
+@router.get("/session", response_model=Session)
 async def get_session(request: Request) -> Json:
-    """The caller's `role` (`owner`, `member` or null), `member` id, and if there is a `login`."""
+    """Who the caller is."""
     return Json(_session(request.app.state.access, request.scope["caller"]))
 
 
-@router.post("/session")
+@router.post("/session", response_model=SignedIn)
 async def sign_in(body: SignIn, request: Request) -> Json:
-    """Trade a link's token for a cookie. The class link also gives a personal `token`."""
+    """Trade a link's token for a cookie."""
     access: Access = request.app.state.access
     caller, token = await access.sign_in(body.token, request.scope["caller"])
-    response = Json(_session(access, caller) | {"token": None if caller.is_owner else token})
+    answer: SignedIn = {**_session(access, caller), "token": None if caller.is_owner else token}
+    response = Json(answer)
     if token:
         response.set_cookie(
             access.cookie_name,
@@ -60,7 +81,7 @@ async def sign_in(body: SignIn, request: Request) -> Json:
     return response
 
 
-@router.delete("/session")
+@router.delete("/session", response_model=Session)
 async def sign_out(request: Request) -> Json:
     """Forget the cookie."""
     access: Access = request.app.state.access
@@ -69,20 +90,20 @@ async def sign_out(request: Request) -> Json:
     return response
 
 
-@router.get("/class")
+@router.get("/class", response_model=ClassLink)
 async def get_class(request: Request, access: OwnersAccess) -> Json:
-    """The class `link` and its `token` (null while closed), and how many `members` have joined."""
+    """The class link, and how many have joined."""
     return Json(_class(request, access))
 
 
-@router.post("/class")
+@router.post("/class", response_model=ClassLink)
 async def open_class(request: Request, access: OwnersAccess) -> Json:
     """Make a class link, unless there is one."""
     await access.open_class()
     return Json(_class(request, access))
 
 
-@router.delete("/class")
+@router.delete("/class", response_model=ClassLink)
 async def close_class(
     request: Request,
     access: OwnersAccess,
@@ -98,22 +119,24 @@ def _cookie_path(request: Request) -> str:
     return f"{request.app.state.settings.prefix}/"
 
 
-def _session(access: Access, caller: Caller | None) -> dict[str, Any]:
-    role = None if caller is None else "owner" if caller.is_owner else "member"
-    member = caller.id if caller and not caller.is_owner else None
-    return {"role": role, "member": member, "login": access.owner_token is not None}
+def _session(access: Access, caller: Caller | None) -> Session:
+    return {
+        "role": None if caller is None else "owner" if caller.is_owner else "member",
+        "member": caller.id if caller and not caller.is_owner else None,
+        "login": access.owner_token is not None,
+    }
 
 
-def _class(request: Request, access: Access) -> dict[str, Any]:
+def _class(request: Request, access: Access) -> ClassLink:
     token = access.class_token if access.owner_token else None
-    link = token and f"{_address_for_others(request)}{JOIN_PAGE}#token={token}"
+    link = token and sign_in_link(_address_for_others(request), token)
     return {"link": link, "token": token, "members": access.member_count}
 
 
 def _address_for_others(request: Request) -> str:
     settings: Settings = request.app.state.settings
-    if settings.public_url:
-        return f"{settings.public_origin}{settings.prefix}/"
+    if settings.public_address:
+        return settings.public_address
     url = request.base_url
     if is_loopback(url.hostname) and not is_loopback(settings.host):
         url = url.replace(hostname=network_address())

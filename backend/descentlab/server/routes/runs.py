@@ -1,28 +1,43 @@
-"""Look at a training run, at any of its epochs."""
+"""Look at a training run, at any of its epochs: its model, its data, and the views inside it."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import Field
 
-from descentlab.experiments.views import model
-from descentlab.experiments.views.frames import points
-from descentlab.experiments.views.model import weights
+from descentlab.experiments.fitted import Predictions
+from descentlab.experiments.views import lessons, model
+from descentlab.experiments.views.frames import Frame
+from descentlab.experiments.views.health import Health, health
+from descentlab.experiments.views.inspection import Inspection, PathSum, inspection, path_sum
+from descentlab.experiments.views.points import Points
+from descentlab.experiments.views.space import BentSpace, bent_space
 from descentlab.jobs.errors import Conflict
 from descentlab.jobs.store.runs import Origin
 from descentlab.jobs.worker.runs import FrameFormat
-from descentlab.server.dependencies import CurrentCaller, CurrentLab, ReadableJob
+from descentlab.server.dependencies import CurrentCaller, ReadableRun
 from descentlab.server.responses import Json
 from descentlab.spec.base import Spec
+from descentlab.spec.limits import MAX_MAGNITUDE, MAX_ROWS
+from descentlab.wire import Answer, Integers
 
-router = APIRouter(prefix="/api/jobs/{job_id}", tags=["runs"])
+router = APIRouter(prefix="/api/jobs/{job_id}")
+views = APIRouter(prefix="/api/jobs/{job_id}/views", tags=["views"])
 
 _MOST_LIVE_PREDICTIONS = 1_000
+_BINARY = "application/octet-stream"
 
+Epoch = Annotated[int | None, Query(ge=0, description="0 is the start; by default the latest.")]
 KeptEpoch = Annotated[
     int | None,
     Query(ge=0, description="0 is the start. By default, the kept model: the best or the latest."),
 ]
+Index = Annotated[
+    int | None,
+    Query(ge=0, le=MAX_ROWS, description="A row's `index` in the run's points; or else the first."),
+]
+Coordinate = Annotated[float, Query(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE, allow_inf_nan=False)]
 
 
 class Rows(Spec):
@@ -31,52 +46,135 @@ class Rows(Spec):
     x: list[Any] = Field(min_length=1, description="Raw rows, as lists or by column name.")
 
 
-@router.get("/weights")
-async def get_weights(
-    job: ReadableJob, lab: CurrentLab, caller: CurrentCaller, epoch: KeptEpoch = None
-) -> Json:
-    """Each layer's `weight` (outputs × inputs) and `bias`, and any `gain` and `shift`."""
-    return Json(await lab.on_run(job, caller, epoch, weights, epoch is None))
+class SplitRows(Answer):
+    train: Integers
+    validation: Integers
+    test: Integers
 
 
-@router.get("/frames/{epoch}")
+@router.get("/weights", tags=["runs"], response_model=model.RunWeights)
+async def get_weights(run: ReadableRun, caller: CurrentCaller, epoch: KeptEpoch = None) -> Json:
+    """Each layer's parameters."""
+    return Json(await run.view(caller, epoch, partial(model.weights, kept=epoch is None)))
+
+
+@router.get(
+    "/frames/{epoch}",
+    tags=["runs"],
+    response_model=Frame,
+    responses={200: {"content": {_BINARY: {}}}},
+)
 async def get_frame(
-    job: ReadableJob,
-    lab: CurrentLab,
+    run: ReadableRun,
     caller: CurrentCaller,
     epoch: Annotated[int, Path(ge=0)],
     units: Annotated[bool, Query(description="Add each unit's heatmap.")] = False,
     format: Literal["json", "binary"] = "json",
 ) -> Response:
     """The frame of any past epoch, as the stream would have sent it."""
-    view = FrameFormat(binary=format == "binary", units=units)
-    frame = await (await lab.run_driver(job)).frame(caller, epoch, view)
-    return Response(
-        frame, media_type="application/octet-stream" if view.binary else Json.media_type
-    )
+    form = FrameFormat(binary=format == "binary", units=units)
+    frame = await run.frame(caller, epoch, form)
+    return Response(frame, media_type=_BINARY if form.binary else Json.media_type)
 
 
-@router.get("/points")
-async def get_points(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
-    """The run's data in the user's units, for drawing."""
-    return Json(await lab.on_run(job, caller, None, points))
+@router.get("/points", tags=["runs"], response_model=Points)
+async def get_points(run: ReadableRun, caller: CurrentCaller) -> Json:
+    """The run's data, for drawing."""
+    return Json(await run.view(caller, None, model.points))
 
 
-@router.get("/split")
-async def get_split(job: ReadableJob, lab: CurrentLab) -> Json:
-    """Which of the source's rows, counted from 0, are for `train`, `validation` and `test`."""
-    origin = await (await lab.run_driver(job)).journal.document("origin")
+@router.get("/split", tags=["runs"], response_model=SplitRows)
+async def get_split(run: ReadableRun) -> Json:
+    """Which of the source's rows, counted from 0, are in each part."""
+    origin = await run.journal.document("origin")
     if origin is None:
         raise Conflict("The run has not started yet. Ask again in a moment.")
     return Json(Origin.unpack(origin).split)
 
 
-@router.post("/predict")
+@router.post("/predict", tags=["runs"], response_model=Predictions)
 async def predict(
-    rows: Rows, job: ReadableJob, lab: CurrentLab, caller: CurrentCaller, epoch: KeptEpoch = None
+    rows: Rows, run: ReadableRun, caller: CurrentCaller, epoch: KeptEpoch = None
 ) -> Json:
-    """Labels, or numbers in the user's own units, for raw rows."""
-    heavy = len(rows.x) > _MOST_LIVE_PREDICTIONS
+    """What the model makes of raw rows."""
+    function = partial(model.predict, kept=epoch is None, rows=rows.x)
+    return Json(await run.view(caller, epoch, function, heavy=len(rows.x) > _MOST_LIVE_PREDICTIONS))
+
+
+@router.get("/kernel", tags=["tangent kernel"], response_model=model.RunKernel)
+async def get_kernel(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+    """A run's tangent kernel of the last layer's z, on its training rows."""
+    return Json(await run.view(caller, epoch, model.run_kernel, heavy=True))
+
+
+@router.get("/digits", tags=["digits"], response_model=model.Digits)
+async def get_digits(run: ReadableRun, caller: CurrentCaller) -> Json:
+    """An MNIST run's first layer as pictures, and its mistakes."""
+    return Json(await run.view(caller, None, model.digit_views))
+
+
+@views.get("/space", response_model=BentSpace)
+async def get_space(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+    """The training points and a grid, carried through each hidden layer and laid on a plane."""
+    return Json(await run.view(caller, epoch, bent_space, heavy=run.job.large))
+
+
+@views.get("/inspection", response_model=Inspection)
+async def get_inspection(
+    run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None, index: Index = None
+) -> Json:
+    """One row's z, a, δ and ∂C/∂W in each layer, with their equations in MathML."""
     return Json(
-        await lab.on_run(job, caller, epoch, model.predict, epoch is None, rows.x, heavy=heavy)
+        await run.view(caller, epoch, partial(inspection, index=index), heavy=run.job.large)
     )
+
+
+@views.get("/health", response_model=Health)
+async def get_health(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+    """Each layer's histograms and gradient norm, and any diagnosis with a change to try."""
+    return Json(await run.view(caller, epoch, health, heavy=run.job.large))
+
+
+@views.get("/paths", response_model=PathSum)
+async def get_paths(
+    run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None, index: Index = None
+) -> Json:
+    """The first weight's derivative for one row, as a sum over a small network's paths."""
+    return Json(await run.view(caller, epoch, partial(path_sum, index=index), heavy=run.job.large))
+
+
+@views.get("/cost-surface", response_model=lessons.CostSurface)
+async def get_cost_surface(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+    """The cost of a straight-line fit, over its weight and its bias."""
+    return Json(await run.view(caller, epoch, lessons.cost_surface, heavy=run.job.large))
+
+
+@views.get("/descent-path", response_model=lessons.DescentPath)
+async def get_descent_path(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+    """A straight-line fit's weight and bias after each step so far."""
+    return Json(await run.view(caller, epoch, lessons.descent_path, heavy=run.job.large))
+
+
+@views.get("/outputs", response_model=lessons.OutputsAt)
+async def get_outputs(
+    run: ReadableRun,
+    caller: CurrentCaller,
+    epoch: Epoch = None,
+    x1: Coordinate = 0,
+    x2: Coordinate = 0,
+) -> Json:
+    """The output layer's z and a at one place on the plane."""
+    at_place = partial(lessons.outputs_at, x1=x1, x2=x2)
+    return Json(await run.view(caller, epoch, at_place, heavy=run.job.large))
+
+
+@views.get("/cost-hill", response_model=lessons.CostHill)
+async def get_cost_hill(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+    """A two-class cost against the margin, and where the training rows stand on it."""
+    return Json(await run.view(caller, epoch, lessons.cost_hill, heavy=run.job.large))
+
+
+@views.get("/ensemble", response_model=lessons.Ensemble)
+async def get_ensemble(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+    """The thinned networks of dropout on one input, their average, and the whole network."""
+    return Json(await run.view(caller, epoch, lessons.ensemble, heavy=run.job.large))

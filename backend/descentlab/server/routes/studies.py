@@ -10,6 +10,7 @@ from descentlab.experiments.ntk.study import NtkStudy, Similarity
 from descentlab.experiments.ntk.summary import NtkCell
 from descentlab.experiments.sweep.study import Forecast
 from descentlab.experiments.sweep.summary import CellHistory, Curves, cell_history
+from descentlab.experiments.views.points import Points
 from descentlab.jobs.errors import Conflict, NotFound
 from descentlab.jobs.job import Job
 from descentlab.jobs.plans import Proposal
@@ -112,7 +113,7 @@ async def get_comparison(job: ReadableJob, lab: CurrentLab, width: Width) -> Jso
     return Json({"cell": cells[0].record, **cells[0].arrays})
 
 
-@comparisons.get("/points")
+@comparisons.get("/points", response_model=Points)
 async def get_comparison_points(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
     """The comparison's data in the user's units, for drawing."""
     return Json(await (await lab.study_driver(job, "ntk")).view(caller, NtkStudy.points))

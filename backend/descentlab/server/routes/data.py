@@ -1,4 +1,4 @@
-"""Uploaded tables."""
+"""Data: uploaded tables, MNIST's download, and a look at generated points."""
 
 import asyncio
 import shutil
@@ -8,18 +8,23 @@ import orjson
 from fastapi import APIRouter, Form, UploadFile
 from pydantic import Field
 
+from descentlab.data import mnist
 from descentlab.data.library import FolderLibrary
+from descentlab.data.prepare import prepare
 from descentlab.data.tables.store import Upload, no_such_table
 from descentlab.data.tables.table import TableInfo, check_file_size
+from descentlab.experiments.views.points import MOST_POINTS, Points, describe_points
 from descentlab.jobs.errors import NotFound, StorageError
 from descentlab.jobs.job import Caller
 from descentlab.jobs.lab import Lab
 from descentlab.server.dependencies import CurrentCaller, CurrentLab
-from descentlab.spec.base import Spec
-from descentlab.spec.data import Reading
+from descentlab.server.responses import Json
+from descentlab.spec.base import Seed, Spec
+from descentlab.spec.data import GeneratedData, Reading
 from descentlab.spec.refusal import Refusal
 
-router = APIRouter(prefix="/api/datasets", tags=["datasets"])
+datasets = APIRouter(prefix="/api/datasets", tags=["datasets"])
+router = APIRouter(prefix="/api")
 
 
 class Listed(Upload):
@@ -46,7 +51,7 @@ class Sharing(Spec):
     shared: bool
 
 
-@router.post("", status_code=201)
+@datasets.post("", status_code=201)
 async def upload_dataset(
     file: UploadFile,
     lab: CurrentLab,
@@ -62,7 +67,7 @@ async def upload_dataset(
     return await _add(lab, caller, file.file, file.size or 0, settings, file.filename or "table")
 
 
-@router.get("")
+@datasets.get("")
 async def list_datasets(lab: CurrentLab, caller: CurrentCaller) -> Datasets:
     """The tables that the caller may use."""
     uploads = await asyncio.to_thread(lab.library.tables.uploads)
@@ -72,7 +77,7 @@ async def list_datasets(lab: CurrentLab, caller: CurrentCaller) -> Datasets:
     )
 
 
-@router.get("/{dataset_id}")
+@datasets.get("/{dataset_id}")
 async def get_dataset(dataset_id: str, lab: CurrentLab, caller: CurrentCaller) -> Dataset:
     """A table's columns, first rows and notes."""
     upload = await _find(lab, caller, dataset_id)
@@ -81,7 +86,7 @@ async def get_dataset(dataset_id: str, lab: CurrentLab, caller: CurrentCaller) -
     return Dataset(**dict(upload) | dict(info) | rights[dataset_id])
 
 
-@router.post("/{dataset_id}/reread", status_code=201)
+@datasets.post("/{dataset_id}/reread", status_code=201)
 async def reread_dataset(
     dataset_id: str, reading: Reading, lab: CurrentLab, caller: CurrentCaller
 ) -> Dataset:
@@ -95,7 +100,7 @@ async def reread_dataset(
         return await _add(lab, caller, original, upload.bytes, reading, upload.name)
 
 
-@router.patch("/{dataset_id}")
+@datasets.patch("/{dataset_id}")
 async def share_dataset(
     dataset_id: str, sharing: Sharing, lab: CurrentLab, caller: CurrentCaller
 ) -> Dataset:
@@ -105,7 +110,7 @@ async def share_dataset(
     return await get_dataset(dataset_id, lab, caller)
 
 
-@router.delete("/{dataset_id}", status_code=204)
+@datasets.delete("/{dataset_id}", status_code=204)
 async def delete_dataset(dataset_id: str, lab: CurrentLab, caller: CurrentCaller) -> None:
     """Refused while jobs use it."""
     await _find(lab, caller, dataset_id)
@@ -143,3 +148,40 @@ async def _add(
         store.remove(upload.id)
         raise
     return await get_dataset(upload.id, lab, caller)
+
+
+class MnistStatus(Spec):
+    """Whether the whole of MNIST is on this server."""
+
+    installed: bool
+    progress: float | None = Field(description="From 0 to 1 while it is being downloaded.")
+
+
+@router.get("/mnist", tags=["digits"])
+async def get_mnist(lab: CurrentLab) -> MnistStatus:
+    """Whether the whole of MNIST is here, and how far its download has come."""
+    folder = lab.library.mnist_folder
+    return MnistStatus(
+        installed=mnist.is_installed(folder), progress=mnist.download_progress(folder)
+    )
+
+
+@router.post("/mnist/download", tags=["digits"])
+async def download_mnist(lab: CurrentLab, caller: CurrentCaller) -> MnistStatus:
+    """Answers once it is here. The first job on `mnist` does this by itself."""
+    await lab.in_background(caller, FolderLibrary.download_mnist)
+    return await get_mnist(lab)
+
+
+class Preview(Spec):
+    """A generator's settings, and the seed that a job would have."""
+
+    data: GeneratedData = GeneratedData()
+    seed: Seed = 0
+
+
+@router.post("/preview", tags=["data"], response_model=Points)
+async def preview(request: Preview, lab: CurrentLab) -> Json:
+    """The points that a job would draw. More than 2,000 samples count as 2,000."""
+    data = request.data.model_copy(update={"samples": min(request.data.samples, MOST_POINTS)})
+    return Json(describe_points(prepare(data, request.seed, lab.library)))
