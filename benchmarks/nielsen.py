@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from descentlab.content.presets import NIELSEN, PublishedRun
+from descentlab.content.presets import PRESETS, Preset
 from descentlab.data.library import FolderLibrary
 from descentlab.data.mnist import add_from_files
 from descentlab.experiments.run import Run
@@ -20,9 +20,9 @@ SEEDS = range(5)
 ALLOWANCE = 0.005
 
 
-def best_accuracy(published: PublishedRun, seed: int, library: FolderLibrary) -> float:
-    run = Run(resolve(TrainSpec.parse({**published.preset.spec, "seed": seed}), library))
-    return float(run.advance().columns[f"{published.part}_accuracy"].max())
+def best_accuracy(preset: Preset, score: str, seed: int, library: FolderLibrary) -> float:
+    run = Run(resolve(TrainSpec.parse({**preset.spec, "seed": seed}), library))
+    return float(run.advance().columns[score].max())
 
 
 def main() -> None:
@@ -34,13 +34,14 @@ def main() -> None:
         add_from_files(Path(sys.argv[1]), library.mnist_folder)
         print("| Preset | His | Seeds 0 to 4 | Median | Best | CPU seconds a run |")
         print("|---|---|---|---|---|---|")
-        for published in NIELSEN:
+        for preset in (preset for preset in PRESETS.values() if preset.published):
+            [(score, his)] = preset.published.items()
             start = time.process_time()
-            ours = [best_accuracy(published, seed, library) for seed in SEEDS]
+            ours = [best_accuracy(preset, score, seed, library) for seed in SEEDS]
             seconds = (time.process_time() - start) / len(ours)
-            missed |= max(ours) < published.accuracy - ALLOWANCE
+            missed |= max(ours) < his - ALLOWANCE
             print(
-                f"| `{published.name}` | {published.accuracy:.1%} {published.part} "
+                f"| `{preset.name}` | {his:.1%} {score.partition('_')[0]} "
                 f"| {', '.join(f'{100 * accuracy:.2f}' for accuracy in ours)} "
                 f"| {median(ours):.2%} | {max(ours):.2%} | {seconds:.1f} |",
                 flush=True,

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from descentlab.content.presets import NIELSEN
+from descentlab.content.presets import PRESETS
 from descentlab.data import mnist
 from descentlab.data.library import FolderLibrary
 from descentlab.data.mnist import STORED_FILE
@@ -149,9 +149,9 @@ def test_the_samples_parts_come_from_the_same_parts_of_the_whole(whole):
 
 
 def test_one_of_nielsens_runs_reaches_his_accuracy(whole):
-    published = NIELSEN[1]
-    run = Run(resolve(TrainSpec.parse(published.preset.spec), whole))
-    assert run.advance().columns["test_accuracy"].max() >= published.accuracy - 0.005
+    preset = PRESETS["nielsen-cross-entropy"]
+    run = Run(resolve(TrainSpec.parse(preset.spec), whole))
+    assert run.advance().columns["test_accuracy"].max() >= preset.published["test_accuracy"] - 0.005
 
 
 def test_some_digits_and_fewer_images(tmp_path):

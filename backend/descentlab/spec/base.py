@@ -15,9 +15,15 @@ Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 
 
 class Spec(BaseModel):
-    """Immutable settings. Unknown fields and numbers that are not finite are refused."""
+    """Immutable settings. The docstring under each is its help, wherever it is shown."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        field_title_generator=lambda name, _: name.replace("_", " ").capitalize(),
+    )
 
     @classmethod
     def parse(cls, settings: object) -> Self:

@@ -35,47 +35,20 @@ Generator = Literal[
 class Split(Spec):
     """How a source's rows become training, validation and test rows."""
 
-    test_fraction: float | None = Field(
-        0.25, ge=0, lt=1, title="Test share", description="Share of the rows held out for testing."
-    )
-    validation_fraction: float | None = Field(
-        None,
-        ge=0,
-        lt=1,
-        title="Validation share",
-        description="Share held out for choosing; none unless early stopping or a search needs it.",
-    )
-    train_size: int | None = Field(
-        None,
-        ge=1,
-        le=MAX_ROWS,
-        title="Training rows",
-        description="Train on only this many of the training rows.",
-    )
-    label_noise: float = Field(
-        0.0,
-        ge=0,
-        le=1,
-        title="Label noise",
-        description="Share of the training labels that are corrupted. Test labels stay clean.",
-    )
-    standardize: bool = Field(
-        True,
-        title="Standardise",
-        description="Scale inputs and numeric targets to mean 0 and spread 1 on the training rows.",
-    )
-    features: list[Feature] | None = Field(
-        None,
-        min_length=1,
-        max_length=7,
-        title="Input features",
-        description="What the network sees of one or two inputs; by default, just those inputs.",
-    )
-    seed: Seed | None = Field(
-        None,
-        title="Data seed",
-        description="Fixes the rows, the split and the noise; by default the job's seed does.",
-    )
+    test_fraction: float | None = Field(0.25, ge=0, lt=1, title="Test share")
+    """Share of the rows held out for testing."""
+    validation_fraction: float | None = Field(None, ge=0, lt=1, title="Validation share")
+    """Share held out for choosing; none unless early stopping or a search needs it."""
+    train_size: int | None = Field(None, ge=1, le=MAX_ROWS, title="Training rows")
+    """Train on only this many of the training rows."""
+    label_noise: float = Field(0.0, ge=0, le=1)
+    """Share of the training labels that are corrupted. Test labels stay clean."""
+    standardize: bool = Field(True, title="Standardise")
+    """Scale inputs and numeric targets to mean 0 and spread 1 on the training rows."""
+    features: list[Feature] | None = Field(None, min_length=1, max_length=7, title="Input features")
+    """What the network sees of one or two inputs; by default, just those inputs."""
+    seed: Seed | None = Field(None, title="Data seed")
+    """Fixes the rows, the split and the noise; by default the job's seed does."""
 
     @model_validator(mode="after")
     def _leave_rows_to_train_on(self) -> Self:
@@ -90,23 +63,16 @@ class Split(Spec):
 class GeneratedData(Split):
     """Points drawn at random from a built-in pattern."""
 
-    source: Generator = Field("spiral", title="Data", description="The pattern to learn.")
-    samples: int = Field(
-        500, ge=1, le=MAX_ROWS, title="Samples", description="How many points to draw in all."
-    )
-    noise: float = Field(
-        0.1,
-        ge=0,
-        le=100,
-        title="Noise",
-        description="Spread of the jitter on each point, or on a regression's target.",
-    )
-    classes: int = Field(
-        2, ge=2, le=6, title="Classes", description="How many spiral arms, rings or blobs."
-    )
-    turns: float = Field(
-        1.75, gt=0, le=20, title="Turns", description="How often a spiral arm winds round."
-    )
+    source: Generator = Field("spiral", title="Data")
+    """The pattern to learn."""
+    samples: int = Field(500, ge=1, le=MAX_ROWS)
+    """How many points to draw in all."""
+    noise: float = Field(0.1, ge=0, le=100)
+    """Spread of the jitter on each point, or on a regression's target."""
+    classes: int = Field(2, ge=2, le=6)
+    """How many spiral arms, rings or blobs."""
+    turns: float = Field(1.75, gt=0, le=20)
+    """How often a spiral arm winds round."""
 
     @model_validator(mode="after")
     def _classes_suit_the_pattern(self) -> Self:
@@ -122,17 +88,16 @@ class GeneratedData(Split):
 class PointsData(Split):
     """Rows given in the spec itself."""
 
-    source: Literal["points"] = Field(title="Data", description="Rows given inline.")
+    source: Literal["points"] = Field(title="Data")
+    """Rows given inline."""
     x: list[Annotated[list[Number], Field(min_length=1, max_length=MAX_INPUTS)]] = Field(
-        min_length=1, max_length=MAX_ROWS, description="A list of inputs for each row."
+        min_length=1, max_length=MAX_ROWS
     )
-    y: list[Any] = Field(
-        max_length=MAX_ROWS,
-        description="A class label, a number or a list of numbers for each row.",
-    )
-    task: Task | None = Field(
-        None, title="Task", description="By default, text and a few whole numbers are classes."
-    )
+    """A list of inputs for each row."""
+    y: list[Any] = Field(max_length=MAX_ROWS)
+    """A class label, a number or a list of numbers for each row."""
+    task: Task | None = None
+    """By default, text and a few whole numbers are classes."""
 
     @field_validator("x", mode="before")
     @classmethod
@@ -176,31 +141,16 @@ class AutoMpgData(Split):
 class MnistData(Split):
     """Handwritten digits."""
 
-    source: Literal["mnist", "mnist_sample"] = Field(
-        title="Data", description="All of MNIST, or the sample that ships with Descent Lab."
-    )
-    digits: list[Annotated[int, Field(ge=0, le=9)]] | None = Field(
-        None, max_length=10, title="Digits", description="Use only these digits; by default all."
-    )
-    images: int | None = Field(
-        None,
-        ge=20,
-        le=70_000,
-        title="Images",
-        description="Use at most this many images, shared out between the parts of the split.",
-    )
-    test_fraction: float | None = Field(
-        None,
-        ge=0,
-        lt=1,
-        title="Test share",
-        description="Split the images at random with this test share; by default, as MNIST is.",
-    )
-    standardize: bool = Field(
-        False,
-        title="Standardise",
-        description="Scale each pixel to mean 0 and spread 1; by default pixels run from 0 to 1.",
-    )
+    source: Literal["mnist", "mnist_sample"] = Field(title="Data")
+    """All of MNIST, or the sample that ships with Descent Lab."""
+    digits: list[Annotated[int, Field(ge=0, le=9)]] | None = Field(None, max_length=10)
+    """Use only these digits; by default all."""
+    images: int | None = Field(None, ge=20, le=70_000)
+    """Use at most this many images, shared out between the parts of the split."""
+    test_fraction: float | None = Field(None, ge=0, lt=1, title="Test share")
+    """Split the images at random with this test share; by default, as MNIST is."""
+    standardize: bool = Field(False, title="Standardise")
+    """Scale each pixel to mean 0 and spread 1; by default pixels run from 0 to 1."""
 
     @field_validator("digits")
     @classmethod
@@ -224,23 +174,16 @@ class MnistData(Split):
 class TableData(Split):
     """An uploaded table."""
 
-    source: Literal["table"] = Field(title="Data", description="An uploaded table.")
-    dataset: str = Field(
-        pattern=DATASET_ID, title="Table", description="The id of the uploaded table."
-    )
-    target: Target = Field(
-        title="Target", description="The column to predict, or several columns of numbers."
-    )
-    task: Task | None = Field(
-        None, title="Task", description="By default, text and a few whole numbers are classes."
-    )
-    inputs: list[ColumnName] | None = Field(
-        None,
-        min_length=1,
-        max_length=MAX_TABLE_COLUMNS,
-        title="Inputs",
-        description="The columns to learn from; by default all but identifiers and free text.",
-    )
+    source: Literal["table"] = Field(title="Data")
+    """An uploaded table."""
+    dataset: str = Field(pattern=DATASET_ID, title="Table")
+    """The id of the uploaded table."""
+    target: Target
+    """The column to predict, or several columns of numbers."""
+    task: Task | None = None
+    """By default, text and a few whole numbers are classes."""
+    inputs: list[ColumnName] | None = Field(None, min_length=1, max_length=MAX_TABLE_COLUMNS)
+    """The columns to learn from; by default all but identifiers and free text."""
 
 
 StoredData = MnistData | TableData
@@ -257,24 +200,18 @@ Data = Annotated[
 class Reading(Spec):
     """How to read a table's file. Whatever is not given is worked out from the file."""
 
-    header: bool | None = Field(
-        None, title="Header", description="Whether the table's first row holds the column names."
-    )
-    skip_rows: int | None = Field(
-        None, ge=0, le=1000, title="Lines above", description="Lines to skip above the table."
-    )
-    separator: Separator | None = Field(
-        None, title="Separator", description="What parts the cells; a space means any white space."
-    )
-    decimal: DecimalMark | None = Field(
-        None, title="Decimal mark", description="Whether one and a half is 1.5 or 1,5."
-    )
-    sheet: str | None = Field(
-        None, max_length=MAX_NAME_LENGTH, title="Sheet", description="The workbook's sheet to read."
-    )
-    types: dict[ColumnName, ColumnType] = Field(
-        {}, max_length=MAX_TABLE_COLUMNS, title="Types", description="Types by column name."
-    )
+    header: bool | None = None
+    """Whether the table's first row holds the column names."""
+    skip_rows: int | None = Field(None, ge=0, le=1000, title="Lines above")
+    """Lines to skip above the table."""
+    separator: Separator | None = None
+    """What parts the cells; a space means any white space."""
+    decimal: DecimalMark | None = Field(None, title="Decimal mark")
+    """Whether one and a half is 1.5 or 1,5."""
+    sheet: str | None = Field(None, max_length=MAX_NAME_LENGTH)
+    """The workbook's sheet to read."""
+    types: dict[ColumnName, ColumnType] = Field({}, max_length=MAX_TABLE_COLUMNS)
+    """Types by column name."""
 
     @classmethod
     def under(cls, field: str, settings: object) -> Self:

@@ -18,24 +18,19 @@ MAX_TRIALS = 1_000
 class Experiment(Spec):
     """Data, a network and a way to train it."""
 
-    name: str | None = Field(None, max_length=200, title="Name", description="A name for the job.")
-    seed: Seed = Field(
-        0, title="Seed", description="Fixes every random draw: the same spec gives the same run."
-    )
+    name: str | None = Field(None, max_length=200)
+    """A name for the job."""
+    seed: Seed = 0
+    """Fixes every random draw: the same spec gives the same run."""
     data: Data = GeneratedData()
     model: Model = Model()
     training: Training = Training()
-    pace: float | None = Field(
-        None,
-        ge=0.01,
-        le=1e6,
-        title="Speed",
-        description="Epochs a second, for watching a training run; without it, full speed.",
-    )
-    start_paused: bool = Field(False, description="Wait for `resume` or `step` before starting.")
-    scratch: bool = Field(
-        False, description="Unsaved work: it stops when nobody watches, and later expires."
-    )
+    pace: float | None = Field(None, ge=0.01, le=1e6, title="Speed")
+    """Epochs a second, for watching a training run; without it, full speed."""
+    start_paused: bool = False
+    """Wait for `resume` or `step` before starting."""
+    scratch: bool = False
+    """Unsaved work: it stops when nobody watches, and later expires."""
 
 
 ExperimentT = TypeVar("ExperimentT", bound=Experiment)
@@ -44,13 +39,8 @@ ExperimentT = TypeVar("ExperimentT", bound=Experiment)
 class Trials(Experiment):
     """An experiment that is repeated with fresh random draws."""
 
-    trials: int = Field(
-        5,
-        ge=1,
-        le=MAX_TRIALS,
-        title="Trials",
-        description="Repeats of each setting, each with fresh random draws.",
-    )
+    trials: int = Field(5, ge=1, le=MAX_TRIALS)
+    """Repeats of each setting, each with fresh random draws."""
 
     @property
     @abstractmethod

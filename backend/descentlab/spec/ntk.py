@@ -56,27 +56,12 @@ class NtkSpec(Trials):
     data: Data = GeneratedData(source="sine", samples=40)
     model: Annotated[Model, _over(LAZY_MODEL)] = LAZY_MODEL
     training: Annotated[Training, _over(LAZY_TRAINING)] = LAZY_TRAINING
-    widths: list[Units] = Field(
-        [16, 64, 256, 1024],
-        min_length=1,
-        max_length=MAX_WIDTHS,
-        title="Widths",
-        description="The widths to compare. Hidden layers of unequal size keep their ratios.",
-    )
-    trials: int = Field(
-        4,
-        ge=1,
-        le=MAX_NTK_TRIALS,
-        title="Trials",
-        description="Networks at each width. They share the data and start from other weights.",
-    )
-    ridge: float = Field(
-        0.0,
-        ge=0,
-        le=MAX_MAGNITUDE,
-        title="Ridge",
-        description="Added to the kernel's diagonal in the converged fits, which smooths them.",
-    )
+    widths: list[Units] = Field([16, 64, 256, 1024], min_length=1, max_length=MAX_WIDTHS)
+    """The widths to compare. Hidden layers of unequal size keep their ratios."""
+    trials: int = Field(4, ge=1, le=MAX_NTK_TRIALS)
+    """Networks at each width. They share the data and start from other weights."""
+    ridge: float = Field(0.0, ge=0, le=MAX_MAGNITUDE)
+    """Added to the kernel's diagonal in the converged fits, which smooths them."""
 
     @field_validator("training", mode="before")
     @classmethod

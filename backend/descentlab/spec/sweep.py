@@ -24,39 +24,19 @@ class SweepSpec(Trials):
 
     kind: Literal["sweep"] = "sweep"
     axes: dict[str, Annotated[list[Any], Field(min_length=1, max_length=MAX_CELLS)]] = Field(
-        {"width": [1, 2, 4, 8, 16, 32]},
-        max_length=MAX_AXES,
-        title="Axes",
-        description="The values to try for `width`, `ridge` or any setting's dotted path.",
+        {"width": [1, 2, 4, 8, 16, 32]}, max_length=MAX_AXES
     )
-    along: str | None = Field(
-        None,
-        title="Curves along",
-        description="The axis, or `epochs`, that curves follow. Other axes give a curve each.",
-    )
-    search: bool = Field(
-        False,
-        title="Search",
-        description="Hold out validation rows, and rank the settings by their error there.",
-    )
-    method: Literal["descent", "random_features"] = Field(
-        "descent",
-        title="Method",
-        description="Train every layer, or freeze the hidden ones and solve the last exactly.",
-    )
-    ridge: float = Field(
-        0.0,
-        ge=0,
-        le=MAX_RIDGE,
-        title="Ridge",
-        description="The L2 penalty λ of the exact fits: random features and kernel predictors.",
-    )
-    kernel_predictors: list[KernelPredictor] = Field(
-        [],
-        max_length=4,
-        title="Kernel predictors",
-        description="Also score these predictors, made from each network's starting kernel.",
-    )
+    """The values to try for `width`, `ridge` or any setting's dotted path."""
+    along: str | None = Field(None, title="Curves along")
+    """The axis, or `epochs`, that curves follow. Other axes give a curve each."""
+    search: bool = False
+    """Hold out validation rows, and rank the settings by their error there."""
+    method: Literal["descent", "random_features"] = "descent"
+    """Train every layer, or freeze the hidden ones and solve the last exactly."""
+    ridge: float = Field(0.0, ge=0, le=MAX_RIDGE)
+    """The L2 penalty λ of the exact fits: random features and kernel predictors."""
+    kernel_predictors: list[KernelPredictor] = Field([], max_length=4)
+    """Also score these predictors, made from each network's starting kernel."""
 
     @property
     def point_count(self) -> int:

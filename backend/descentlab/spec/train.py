@@ -42,12 +42,10 @@ class TrainSpec(Experiment):
     """Train one network."""
 
     kind: Literal["train"] = "train"
-    initial_weights: Weights | None = Field(
-        None, description="Start from these weights instead of drawing them."
-    )
-    changes: list[Change] = Field(
-        [], max_length=MAX_CHANGES, description="What was changed during the run, in order."
-    )
+    initial_weights: Weights | None = None
+    """Start from these weights instead of drawing them."""
+    changes: list[Change] = Field([], max_length=MAX_CHANGES)
+    """What was changed during the run, in order."""
 
     @field_validator("changes")
     @classmethod

@@ -9,12 +9,13 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, PlainSerializer, computed_field
 
 from descentlab.content.presets import find_preset
 from descentlab.spec.base import Spec
+from descentlab.spec.job import Kind
 from descentlab.spec.ntk import NtkSpec
 from descentlab.wire import Answer, Json, mathml
 
@@ -97,7 +98,7 @@ class Panel(Spec):
     title: str
     caption: Prose = ""
     span: int = Field(6, ge=1, le=6, description="Sixths of the experiment's width.")
-    kind: Literal["train", "sweep", "ntk"] = Field("train", description="Shown for such jobs.")
+    kind: Kind = Field("train", description="Shown for such jobs.")
     options: Json = Field({})
 
 

@@ -2,13 +2,18 @@
 
 import asyncio
 from contextlib import suppress
+from functools import reduce
+from operator import or_
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, WebSocket, WebSocketDisconnect
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
-from descentlab.experiments.reports import Status
+from descentlab.experiments.kinds import KINDS
+from descentlab.experiments.measures import Scores
+from descentlab.experiments.reports import Stamp, Status
 from descentlab.jobs.errors import StatusRefusal
+from descentlab.jobs.job import JobView
 from descentlab.jobs.plans import LABELS, Edit
 from descentlab.jobs.run_driver import RunDriver
 from descentlab.jobs.stream import RunWatch, StudyWatch, Watch
@@ -16,10 +21,11 @@ from descentlab.jobs.worker.runs import FrameFormat
 from descentlab.server.dependencies import CurrentCaller, CurrentLab, OwnedDriver, ReadableJob
 from descentlab.server.responses import Json, close_refused
 from descentlab.spec.base import Spec
+from descentlab.spec.job import Kind
 from descentlab.spec.limits import MAX_CHANGES, MAX_EPOCHS
 from descentlab.spec.model import WeightEdit
+from descentlab.wire import Answer, Vector
 
-Kind = Literal["train", "sweep", "ntk"]
 _MOST_SETTINGS = 100
 _STALLED_SECONDS = 60
 router = APIRouter(prefix="/api/jobs", tags=["jobs"])
@@ -35,34 +41,21 @@ _SPEC_BODY = {
 }
 
 
-class JobView(BaseModel):
-    """A job."""
-
-    id: str
-    kind: Kind
-    name: str | None
-    status: Status
-    progress: float = Field(ge=0, le=1)
-    epoch: int | None = Field(None, description="A run's last complete epoch.")
-    epochs: int | None = Field(None, description="A run's length.")
-    cells_done: int | None = Field(None, description="A study's finished cells.")
-    cells: int | None = Field(None, description="A study's length.")
-    seconds_left: float | None
-    error: str | None = Field(description="Why it failed.")
-    notice: str | None = Field(description="A fault that it has survived.")
-    scratch: bool
-    shared: bool = Field(description="Whether the whole class can watch it.")
-    editable: bool = Field(description="Whether the caller may control it.")
-    member: str | None = Field(description="For the owner: the member whose job it is.")
-    created: float = Field(description="Seconds since 1970.")
-    spec: dict[str, Any] = Field(description="The spec with its defaults filled in.")
-
-
-class JobPage(BaseModel):
+class JobPage(Answer):
     """Jobs, newest first. Their specs leave out inline points, weights and changes."""
 
     jobs: list[JobView]
     total: int
+
+
+class Unstarted(Stamp):
+    """The result of a run that has scored no epoch of its own yet."""
+
+    metrics: Scores
+    history: dict[str, Vector]
+
+
+_ANY_RESULT = reduce(or_, [*(kind.report for kind in KINDS.values()), Unstarted])
 
 
 class _Edits(Spec):
@@ -222,10 +215,10 @@ async def fork_job(
     return Json((await lab.fork(caller, job, edit)).view(caller), 201)
 
 
-@router.get("/{job_id}/result")
-async def get_result(job: ReadableJob, lab: CurrentLab, caller: CurrentCaller) -> Json:
+@router.get("/{job_id}/result", response_model=_ANY_RESULT)
+async def get_result(job_id: str, lab: CurrentLab, caller: CurrentCaller) -> Json:
     """A run's history and metrics, or a study's cells and summaries; partial until it ends."""
-    return Json(await (await lab.driver(job.id)).result(caller))
+    return Json(await (await lab.open(caller, job_id)).result(caller))
 
 
 class _StreamOptions(Spec):
