@@ -22,8 +22,7 @@ from descentlab.experiments.setup import resolve
 from descentlab.experiments.trainers.native import starting_network
 from descentlab.spec.ntk import MAX_KERNEL_SIZE
 from descentlab.spec.train import TrainSpec
-from descentlab.tangent.differentiable import differentiable
-from descentlab.tangent.empirical import empirical_kernel
+from descentlab.tangent.empirical import differentiable, empirical_kernel
 from descentlab.tangent.predictors import Linearisation
 
 TARGET_SPEED_UP, TARGET_GB, TARGET_SECONDS = 300, 2, 20

@@ -144,4 +144,6 @@ class Oracle:
                         second[key] = 0.999 * second[key] + 0.001 * g * g
                         spread = np.sqrt(second[key] / (1 - 0.999**steps))
                         g = first[key] / (1 - 0.9**steps) / (spread + 1e-8)
+                    else:
+                        assert training.optimizer == "sgd"
                     self.p[key] = w - rate * g

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from descentlab.engine.architecture import Architecture
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 from descentlab.engine.network import Network
 from descentlab.spec.model import Model
 from tests.oracle import ACTIVATIONS, Oracle

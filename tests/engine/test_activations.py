@@ -1,13 +1,23 @@
 import numpy as np
 import pytest
 
-from descentlab.engine.activations import activate
+from descentlab.engine.architecture import Architecture
+from descentlab.engine.network import Network
+from descentlab.spec.model import Model
 from tests.oracle import ACTIVATIONS
 
 pytestmark = [
     pytest.mark.parametrize("dtype", ["float32", "float64"]),
     pytest.mark.parametrize("name", ACTIVATIONS),
 ]
+
+
+def activate(name, z):
+    """σ(z) and σ′(z), from a hidden unit whose weight is 1."""
+    network = Network(Architecture.of(Model(hidden=[1], activation=name), 1, 1, z.dtype.name))
+    network.layers[0].weight[:] = 1
+    hidden = network.trace(z[:, None])[1]
+    return hidden.a[:, 0], hidden.slope[:, 0]
 
 
 def test_values_and_slopes_are_within_a_few_roundings(name, dtype):

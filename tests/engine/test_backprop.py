@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from descentlab.engine.architecture import Architecture
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 from descentlab.engine.network import Network
 from descentlab.spec.model import Model
 from tests.engine.cases import random_case
@@ -50,10 +50,20 @@ def test_a_trace_holds_the_terms_of_the_gradient(seed):
     for index, layer in enumerate(case.network.layers, 1):
         ours = layer.weight_scale * traces[index].delta.T @ traces[index - 1].a
         np.testing.assert_allclose(ours, expected[index, "weight"], atol=1e-12)
-    for index, trace in enumerate(traces):
-        if trace.normal is not None:
-            ours = (trace.shift_delta * trace.normal).sum(0)
-            np.testing.assert_allclose(ours, expected[index, "gain"], atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_terms_sum_to_every_parameters_gradient(seed):
+    case = random_case(seed)
+    _, output_delta = case.network.cost(case.x, case.y, case.objective)
+    ours = {}
+    for term in case.network.terms(case.x, output_delta / len(case.x)):
+        ours[term.names[-1]] = term.bias_scale * term.delta.sum(0)
+        if term.a is not None:
+            ours[term.names[0]] = term.weight_scale * term.delta.T @ term.a
+    flat = np.concatenate([ours[name].ravel() for name in case.network.architecture.shapes])
+    expected = case.oracle.flat(case.oracle.gradient(case.x, case.targets))
+    np.testing.assert_allclose(flat, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

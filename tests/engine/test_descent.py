@@ -1,13 +1,15 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 
 from descentlab.engine import kernels
 from descentlab.engine.architecture import Architecture
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 from descentlab.engine.descent import Descent
 from descentlab.engine.network import Network
 from descentlab.spec.model import Model
-from descentlab.spec.training import Training
+from descentlab.spec.training import Optimizer, Training
 from tests.engine.cases import pick, random_case
 from tests.oracle import Oracle, dropout_draws, row_order
 
@@ -19,7 +21,7 @@ def trained(network, x, y, objective=Objective.QUADRATIC, seed=0, **settings):
     return descent
 
 
-@pytest.mark.parametrize("optimizer", ["sgd", "momentum", "adam"])
+@pytest.mark.parametrize("optimizer", get_args(Optimizer))
 @pytest.mark.parametrize("seed", range(60))
 def test_a_run_agrees_with_the_oracle(seed, optimizer):
     case = random_case(seed, widths=(1, 3, 8, 17, 33, 70, 200), rows=(1, 2, 7, 23, 110, 400))
@@ -117,6 +119,23 @@ def test_every_order_of_the_rows_is_as_likely():
     orders = [row_order(0, epoch, 3) for epoch in range(6000)]
     _, counts = np.unique(orders, axis=0, return_counts=True)
     np.testing.assert_allclose(counts, [1000] * 6, atol=120)
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "code", "moments"),
+    [
+        ("sgd", 0, []),
+        ("momentum", 1, ["first_moment"]),
+        ("adam", 2, ["first_moment", "second_moment"]),
+    ],
+)
+def test_a_checkpoint_keeps_its_released_format(optimizer, code, moments):
+    network = Network.initialised(Architecture.of(Model(), 3, 1), 0)
+    descent = trained(network, np.ones((4, 3)), np.ones((4, 1)), optimizer=optimizer, epochs=2)
+    descent.settle()
+    saved = descent.save()
+    assert list(saved) == ["parameters", "progress", *moments]
+    assert saved["progress"][:2].tolist() == [2, code]
 
 
 def test_no_architecture_needs_a_recompile():

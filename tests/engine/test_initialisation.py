@@ -23,25 +23,3 @@ def test_each_initialisation_has_its_variance(model, weight_variance, bias_varia
     layer = network.layers[0]
     assert np.mean(layer.weight**2) == pytest.approx(weight_variance, 0.02)
     assert np.mean(layer.bias**2) == pytest.approx(bias_variance, 0.08)
-
-
-def test_the_spec_counts_the_networks_parameters():
-    model = Model(hidden=[3, {"units": 20, "layer_norm": True}], input_norm=True)
-    count = 2 * 4 + (4 + 1) * 3 + (3 + 1 + 2) * 20 + (20 + 1) * 2
-    assert Network(Architecture.of(model, 4, 2)).parameter_count == count
-    assert model.parameter_count(4, 2) == count
-
-
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_a_checkpoint_holds_each_parameter_once_and_no_padding(dtype):
-    model = Model(hidden=[{"units": 3, "layer_norm": True}, 256], input_norm=True)
-    network = Network(Architecture.of(model, 2, 5, dtype))
-    network.set_flat(np.arange(1, network.parameter_count + 1))
-    norms = (network.input_norm, network.layers[0])
-    expected = [
-        *(layer.weight.T.ravel() for layer in network.layers),
-        *(layer.bias for layer in network.layers),
-        *(norm.gain for norm in norms),
-        *(norm.shift for norm in norms),
-    ]
-    np.testing.assert_array_equal(network.packed(), np.concatenate(expected))

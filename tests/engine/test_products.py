@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from descentlab.engine.architecture import Architecture
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 from descentlab.engine.descent import Descent
 from descentlab.engine.network import Network
 from descentlab.spec.model import Model
@@ -44,10 +44,10 @@ def test_a_step_agrees_with_the_oracle(inputs, hidden, outputs, rows, activation
 
 
 def test_helper_threads_change_no_bit(monkeypatch):
-    monkeypatch.setattr("descentlab.engine.crew.REST_SECONDS", 0)
+    monkeypatch.setattr("descentlab.engine.simd.threads.REST_SECONDS", 0)
 
     def trained(helpers):
-        monkeypatch.setattr("descentlab.engine.crew.spare_cores", lambda: helpers)
+        monkeypatch.setattr("descentlab.engine.simd.threads.spare_cores", lambda: helpers)
         network, x, y = problem(20, [600, 600], 3, 300, "float32")
         training = Training(batch_size="full", dropout=0.1)
         descent = Descent(network, Objective.QUADRATIC, training, 0, {"train": (x, y)})

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from descentlab.spec.model import Activation
-from descentlab.tangent import empirical, products
-from descentlab.tangent.differentiable import differentiable
-from descentlab.tangent.empirical import empirical_kernel, largest_eigenvalue
+from descentlab.tangent import empirical
+from descentlab.tangent.empirical import differentiable, empirical_kernel, largest_eigenvalue
 from tests.tangent.jacobian import jacobian, network_of, oracle_of, relative_error
 
 NORMALISED = [{"units": 7, "layer_norm": True}, 5, {"units": 9, "layer_norm": True}]
@@ -39,7 +38,7 @@ def test_every_product_equals_the_explicit_jacobians(model, parameterization, ou
 
     assert relative_error(empirical_kernel(network, X[:11]), kernel) < 1e-10
     assert relative_error(empirical_kernel(network, X[:11], X[11:]), first @ second.T) < 1e-10
-    assert relative_error(products.kernel_times(network, X[:11], vector), kernel @ vector) < 1e-10
+    assert relative_error(empirical.kernel_times(network, X[:11], vector), kernel @ vector) < 1e-10
     along = differentiable(network).along_weights(X[:11])
     assert relative_error(along.ravel(), first @ oracle_of(network).flat()) < 1e-10
 

@@ -4,7 +4,7 @@ import pytest
 from descentlab.spec.model import Model
 from descentlab.spec.refusal import Refusal
 from descentlab.tangent import predictors
-from descentlab.tangent.differentiable import differentiable
+from descentlab.tangent.empirical import differentiable
 from descentlab.tangent.infinite import infinite_kernels
 from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule
 from tests.tangent.jacobian import jacobian, network_of, oracle_of, relative_error

@@ -1,19 +1,16 @@
 """The activations. Each gives σ(z) and its slope σ′(z)."""
 
 import math
-from typing import Any
+from collections.abc import Callable
 
-import numpy as np
-from numpy.typing import NDArray
-
-from descentlab.engine.architecture import padded_zeros
-from descentlab.engine.codes import Activation
-from descentlab.engine.simd.compiler import compiled, expanded, inlined, kernel
+from descentlab.engine.simd.compiler import compiled, inlined, switch
 from descentlab.engine.simd.functions import exp, exponentials, log_erfc, sine_and_cosine
-from descentlab.engine.simd.matrix import Matrix, lanes, load, start_of, store
+from descentlab.engine.simd.matrix import Matrix, in_one_row, lanes, load, store
 from descentlab.engine.simd.vector import Vector, copysign, filled, fma, where
+from descentlab.spec.model import Activation
 
 LEAK = 0.01
+NO_ACTIVATION = -1  # as a layer's code: its a is its z
 
 
 @inlined
@@ -62,45 +59,24 @@ def linear(z: Vector) -> tuple[Vector, Vector]:
     return z, filled(z, 1)
 
 
-@expanded
-def _apply(function: Any, z: Matrix, a: Matrix, slope: Matrix) -> None:
-    for column in range(0, z.columns, lanes(z)):
-        value, derivative = function(load(z, 0, column))
-        store(a, 0, column, value)
-        store(slope, 0, column, derivative)
+ACTIVATIONS: dict[Activation, Callable[[Vector], tuple[Vector, Vector]]] = {
+    "sigmoid": sigmoid,
+    "tanh": tanh,
+    "relu": relu,
+    "leaky_relu": leaky_relu,
+    "gelu": gelu,
+    "erf": erf,
+    "sine": sine_and_cosine,
+    "linear": linear,
+}
+_activation = switch(ACTIVATIONS.values())
 
 
 @compiled
-def apply_activation(activation: int, z: Matrix, a: Matrix, slope: Matrix) -> None:
-    """Fill `a` and `slope` from `z`. Each is one long row."""
-    if activation == Activation.SIGMOID:
-        _apply(sigmoid, z, a, slope)
-    elif activation == Activation.TANH:
-        _apply(tanh, z, a, slope)
-    elif activation == Activation.RELU:
-        _apply(relu, z, a, slope)
-    elif activation == Activation.LEAKY_RELU:
-        _apply(leaky_relu, z, a, slope)
-    elif activation == Activation.GELU:
-        _apply(gelu, z, a, slope)
-    elif activation == Activation.ERF:
-        _apply(erf, z, a, slope)
-    elif activation == Activation.SINE:
-        _apply(sine_and_cosine, z, a, slope)
-    else:
-        _apply(linear, z, a, slope)
-
-
-@kernel
-def _activate_in_place(activation: int, values: NDArray[Any], slopes: NDArray[Any]) -> None:
-    row = Matrix(start_of(values), 1, len(values), 0, 1)
-    apply_activation(activation, row, row, Matrix(start_of(slopes), 1, len(slopes), 0, 1))
-
-
-def activate(name: str, z: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """σ(z) and σ′(z) of any array: in float32 if it is so, and otherwise in float64."""
-    dtype = "float32" if z.dtype == np.float32 else "float64"
-    values, slopes = padded_zeros(z.size, dtype), padded_zeros(z.size, dtype)
-    values[: z.size] = z.ravel()
-    _activate_in_place(int(Activation[name.upper()]), values, slopes)
-    return values[: z.size].reshape(z.shape), slopes[: z.size].reshape(z.shape)
+def apply_activation(code: int, z: Matrix, a: Matrix, slope: Matrix) -> None:
+    """Fill `a` and `slope` from `z`. `code` is a place in `ACTIVATIONS`."""
+    z, a, slope = in_one_row(z), in_one_row(a), in_one_row(slope)
+    for column in range(0, z.columns, lanes(z)):
+        value, derivative = _activation(code, load(z, 0, column))
+        store(a, 0, column, value)
+        store(slope, 0, column, derivative)

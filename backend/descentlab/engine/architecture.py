@@ -1,115 +1,105 @@
 """A network's shape, as a table that one compiled kernel can follow for any architecture."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from descentlab.engine.codes import Activation
-from descentlab.spec.model import Model
+from descentlab.engine.activations import ACTIVATIONS, NO_ACTIVATION
+from descentlab.engine.layers import KINDS
+from descentlab.engine.layers.base import Layer
+from descentlab.engine.layers.norm import LayerNorm
+from descentlab.engine.simd.matrix import (
+    Array,
+    Shape,
+    padded_size,
+    padded_view,
+    padded_zeros,
+    stride_of,
+)
+from descentlab.spec.model import Activation, HiddenLayer, Model
 
-Array = NDArray[Any]
-ALIGNMENT = 64  # bytes in a vector, and in a cache line
 MOST_WORK = 2**25  # numbers held for the rows in flight
 
-# Where a layer's parameters start in the network's one flat array.
-PARAMETERS = ("weight", "bias", "gain", "shift")
-# Where its values for a block of rows start in the work array, counted for one row.
-VALUES = ("z", "a", "slope", "delta", "normal", "shift_delta", "inverse_std")
-# The first layer of the table is the input, which has no weights.
-LAYER = np.dtype(
-    [(name, np.int64) for name in ("units", "stride", "activation", "norm", *PARAMETERS, *VALUES)]
-    + [(name, np.float64) for name in ("weight_scale", "bias_scale", "dropout")]
-)
+# A layer's record. For a parameter it holds the start in the network's one flat array, and for a
+# value the start in the work array, counted for one row. Both are laid out column by column.
+COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("kind", "number", "activation", "positions", "units", "stride"), int),
+    **dict.fromkeys(("z", "a", "slope", "delta"), int),
+    "dropout": float,
+    **{name: column for kind in KINDS for name, column in kind.COLUMNS.items()},
+    "targets": int,
+}
+RECORD = np.dtype(list(COLUMNS.items()))
+BLANK: dict[str, float] = dict.fromkeys(COLUMNS, 0)
+OUTPUT = HiddenLayer(units=1)  # it has no activation
 
 
-def _whole_vectors(count: int, dtype: str) -> int:
-    lanes = ALIGNMENT // np.dtype(dtype).itemsize
-    return -(-count // lanes) * lanes
+@dataclass(eq=False)
+class Entry:
+    """A layer in its place in a network."""
 
+    layer: Layer
+    number: int  # of the model's layer that it is part of, where 0 is the input
+    group: str  # how its parameters' names begin
+    activation: Activation | None = None
+    dropout: float | None = None  # it follows an activation; None is the training's
+    starts: dict[str, int] = field(default_factory=dict)  # of its parameters and values
 
-def _stride(units: int, dtype: str) -> int:
-    stride = _whole_vectors(units, dtype)
-    # Rows a multiple of 1 KB apart would crowd into a few of the cache's sets.
-    crowded = stride * np.dtype(dtype).itemsize % 1024 == 0
-    return _whole_vectors(stride + 1, dtype) if crowded else stride
+    def __post_init__(self) -> None:
+        self.parameters = self.layer.parameters()
+        self.values = self.layer.values(self.activation is not None)
 
-
-def padded_zeros(count: int, dtype: str) -> Array:
-    """At least `count` zeros, in whole vectors that each lie in one cache line."""
-    size = _whole_vectors(count, dtype) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + ALIGNMENT, np.uint8)
-    start = -memory.ctypes.data % ALIGNMENT
-    return memory[start : start + size].view(dtype)
-
-
-def padded_view(memory: Array, start: int, rows: int, layer: dict[str, Any]) -> Array:
-    """So many rows of a layer's units, without their padding."""
-    padded = memory[start : start + rows * layer["stride"]].reshape(rows, layer["stride"])
-    return padded[:, : layer["units"]]
+    def record(self, dtype: str) -> tuple[float, ...]:
+        *positions, units = self.layer.shape
+        activation = list(ACTIVATIONS).index(self.activation) if self.activation else NO_ACTIVATION
+        record = {
+            "kind": -1 if type(self.layer) is Layer else KINDS.index(type(self.layer)),
+            "number": self.number,
+            "activation": activation,
+            "positions": math.prod(positions),
+            "units": units,
+            "stride": stride_of(units, dtype),
+            "z": self.starts["a"],
+            **self.starts,
+            **self.layer.settings(),
+        }
+        return tuple((BLANK | record).values())
 
 
 @dataclass(frozen=True, eq=False)
 class Architecture:
     model: Model
     dtype: str
-    sizes: list[int]  # the units of each layer, from the inputs to the outputs
-    table: Array  # a `LAYER` record for each
-    length: int  # of the flat parameter array, whose weights all come before the biases
+    entries: list[Entry]  # from the input to the output
+    table: Array  # a `RECORD` for each
+    length: int  # of the flat parameter array, whose weights come first
     row_work: int  # work for each row in flight; it ends with the row's targets
-    spare_work: int  # room for the largest weight matrix, transposed
 
     @classmethod
     def of(cls, model: Model, inputs: int, outputs: int, dtype: str = "float32") -> Self:
-        hidden = model.layers
-        sizes = [inputs, *(layer.units for layer in hidden), outputs]
-        norms = [model.input_norm, *(layer.layer_norm for layer in hidden), False]
-        strides = [_stride(units, dtype) for units in sizes]
-        table = np.zeros(len(sizes), LAYER)
-        table["units"], table["stride"], table["norm"] = sizes, strides, norms
-        table["activation"][1:-1] = [Activation[str(h.activation).upper()] for h in hidden]
-        ntk = model.parameterization == "ntk"
-        table["weight_scale"][1:] = [
-            model.weight_std / math.sqrt(fan_in) if ntk else 1 for fan_in in sizes[:-1]
-        ]
-        table["bias_scale"] = model.bias_std if ntk else 1
-
-        stride, norm = table["stride"], table["norm"]
-        fan_in = np.array([0, *sizes[:-1]])
-        length = _place(
-            table, PARAMETERS, [fan_in * stride, (fan_in > 0) * stride, *[norm * stride] * 2]
-        )
-        is_hidden = np.array([0, *[1] * len(hidden), 0])
-        has_a = is_hidden | norm
-        room = [stride, has_a * stride, has_a * stride, stride, norm * stride, norm * stride]
-        row_work = _place(table, VALUES, [*room, norm * _whole_vectors(1, dtype)]) + strides[-1]
-        table["a"] = np.where(has_a, table["a"], table["z"])
-        # The first layer's weights are turned round only if δ goes below it, or they are a column.
-        turned = stride[:-1] * stride[1:]
-        spare = turned[0 if model.input_norm or sizes[1] == 1 else 1 :].max(initial=0)
-        return cls(model, dtype, sizes, table, length, row_work, int(spare))
+        entries = _entries(model, inputs, outputs)
+        stored = [{name: shape[::-1] for name, shape in e.parameters.items()} for e in entries]
+        length = _place(entries, stored, dtype)
+        values = [entry.values for entry in entries]
+        values[-1] = {**values[-1], "targets": (outputs,)}
+        row_work = _place(entries, values, dtype)
+        table = np.array([entry.record(dtype) for entry in entries], RECORD)
+        return cls(model, dtype, entries, table, length, row_work)
 
     @cached_property
-    def places(self) -> list[dict[str, Any]]:
-        """The table's records, in a form that Python reads quickly."""
-        return [dict(zip(LAYER.names or (), layer, strict=True)) for layer in self.table.tolist()]
+    def spans(self) -> list[tuple[int, int]]:
+        """For the input and each of the model's layers, its first entry and its last."""
+        numbers = [entry.number for entry in self.entries]
+        lasts = {number: index for index, number in enumerate(numbers)}
+        return [(numbers.index(number), last) for number, last in lasts.items()]
 
     @cached_property
-    def occupied(self) -> Array:
-        """Which places of the flat array hold a parameter, not padding. Checkpoints keep these.
-
-        Their order is a stored format: every layer's weights (inputs × units), then the biases,
-        the gains and the shifts.
-        """
-        occupied = np.zeros(self.length, bool)
-        for layer, inputs in zip(self.places, [0, *self.sizes], strict=False):
-            counts = (inputs, min(inputs, 1), layer["norm"], layer["norm"])
-            for name, rows in zip(PARAMETERS, counts, strict=True):
-                padded_view(occupied, layer[name], rows, layer)[:] = True
-        return occupied
+    def sizes(self) -> list[int]:
+        """The units of each layer, from the inputs to the outputs."""
+        return [math.prod(self.entries[last].layer.shape) for _, last in self.spans]
 
     @property
     def inputs(self) -> int:
@@ -119,6 +109,34 @@ class Architecture:
     def outputs(self) -> int:
         return self.sizes[-1]
 
+    @cached_property
+    def shapes(self) -> dict[str, Shape]:
+        """Every parameter's shape, by a name such as `layers.0.weight` or `input_norm.gain`."""
+        return {
+            f"{entry.group}.{name}": shape
+            for entry in self.entries
+            for name, shape in entry.parameters.items()
+        }
+
+    @cached_property
+    def weights_length(self) -> int:
+        """Where the weights end in the flat array. Penalties fall on them alone."""
+        weights = (shape for name, shape in self.shapes.items() if name.endswith(".weight"))
+        return sum(padded_size(shape[::-1], self.dtype) for shape in weights)
+
+    @cached_property
+    def occupied(self) -> Array:
+        """Which places of the flat array hold a parameter, not padding. Checkpoints keep these.
+
+        Their order is a stored format: every layer's weights (inputs × units), then the biases,
+        the gains and the shifts.
+        """
+        occupied = np.zeros(self.length, bool)
+        for views in self.parameters_in(occupied):
+            for view in views.values():
+                view[:] = True
+        return occupied
+
     @property
     def block_rows(self) -> int:
         """How many rows go through at once. Sums depend on it, so only the shape may set it."""
@@ -126,14 +144,61 @@ class Architecture:
         return max(1, min(384 if self.length > 40_000 else 96, MOST_WORK // self.row_work))
 
     def new_work(self, rows: int) -> Array:
-        turned_values = _stride(rows, self.dtype) * max(layer["stride"] for layer in self.places)
-        spare = _whole_vectors(1, self.dtype) + max(self.spare_work, turned_values)
-        return padded_zeros(rows * self.row_work + spare, self.dtype)
+        spare = max(
+            entry.layer.spare(rows, self.dtype, first=index == 1)
+            for index, entry in enumerate(self.entries)
+        )
+        board = stride_of(1, self.dtype)
+        return padded_zeros(rows * self.row_work + board + spare, self.dtype)
+
+    def parameters_in(self, flat: Array) -> list[dict[str, Array]]:
+        """Views of each entry's parameters."""
+        return [
+            {
+                name: padded_view(flat, entry.starts[name], shape[::-1], self.dtype).T
+                for name, shape in entry.parameters.items()
+            }
+            for entry in self.entries
+        ]
+
+    def values_in(self, work: Array, rows: int) -> list[dict[str, Array]]:
+        """Views of each entry's values, in a work array for so many rows."""
+        return [
+            {
+                name: padded_view(work, entry.starts[name] * rows, (rows, *shape), self.dtype)
+                for name, shape in entry.values.items()
+            }
+            for entry in self.entries
+        ]
 
 
-def _place(table: Array, names: tuple[str, ...], lengths: list[Array]) -> int:
-    """Lay the named pieces of every layer end to end, and give their total length."""
-    ends = np.cumsum(lengths).reshape(len(names), -1)
-    for name, end, length in zip(names, ends, lengths, strict=True):
-        table[name] = end - length
-    return int(ends[-1, -1])
+def _entries(model: Model, inputs: int, outputs: int) -> list[Entry]:
+    entries = [Entry(Layer((inputs,)), 0, "input_norm")]
+    if model.input_norm:
+        entries.append(Entry(LayerNorm((inputs,)), 0, "input_norm"))
+    output = OUTPUT.model_copy(update={"units": outputs})  # unchecked, as outputs have no limit
+    groups = 0
+    for number, spec in enumerate([*model.layers, output], 1):
+        layers, below = [], entries[-1].layer.shape
+        for kind in KINDS:
+            if layer := kind.of(spec, below, model):
+                layers.append(layer)
+                below = layer.shape
+        if not layers:
+            raise TypeError(f"No kind of layer takes {spec!r}.")
+        group = f"layers.{groups}"
+        entries += [Entry(layer, number, group) for layer in layers[:-1]]
+        entries.append(Entry(layers[-1], number, group, spec.activation, spec.dropout))
+        groups += any(entry.parameters for entry in entries[-len(layers) :])
+    return entries
+
+
+def _place(entries: list[Entry], pieces: list[dict[str, Shape]], dtype: str) -> int:
+    """Lay each entry's named pieces end to end, and give their total length."""
+    end = 0
+    for name in COLUMNS:
+        for entry, shapes in zip(entries, pieces, strict=True):
+            if name in shapes:
+                entry.starts[name] = end
+                end += padded_size(shapes[name], dtype)
+    return end

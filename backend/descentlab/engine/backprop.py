@@ -6,73 +6,49 @@
     (3)         ∂C/∂bˡ = β δˡ
     (4)         ∂C/∂Wˡ = s δˡ aˡ⁻¹ᵀ
 
-In the standard parameterization s = β = 1. Here each example is a row, not a column, so every
-product appears transposed. Layer 0 is the input.
+In the standard parameterization s = β = 1. Layer 0 is the input. The parts with W and b are a
+dense layer's, a line each in `layers/dense.py`; another kind of layer puts its own in their place.
 """
 
 from typing import Any
 
-from descentlab.engine.activations import apply_activation
-from descentlab.engine.layers import Net, parameters_of, settings_of, spare_of, values_of
-from descentlab.engine.normalisation import normalise, through_normalisation
+from descentlab.engine.activations import NO_ACTIVATION, apply_activation
+from descentlab.engine.layers import KINDS
+from descentlab.engine.layers.base import Gradient, Net, settings_of, values_of
 from descentlab.engine.randomness import drop_units
-from descentlab.engine.simd.blocks import multiply, sum_rows
-from descentlab.engine.simd.compiler import compiled
-from descentlab.engine.simd.matrix import in_one_row
-from descentlab.engine.simd.products import product, times_transpose, transpose_times
-from descentlab.engine.simd.tiles import Target
+from descentlab.engine.simd.compiler import expanded, switch
+from descentlab.engine.simd.matrix import multiply
+
+layer_forward = switch(kind.forward for kind in KINDS)
+layer_backward = switch(kind.backward for kind in KINDS)
+layer_gradient = switch(kind.add_gradient for kind in KINDS)
 
 
-@compiled
+@expanded
 def forward(net: Net, training: bool, key: Any, first_row: int) -> None:
-    """From the input's z to the output's. `key` and `first_row` choose the units to drop."""
-    if settings_of(net, 0).norm:
-        normalise(values_of(net, 0), parameters_of(net, 0, net.parameters))
+    """From the input to the output's z. `key` and `first_row` choose the units to drop."""
     for index in range(1, net.depth + 1):
-        settings, own = settings_of(net, index), parameters_of(net, index, net.parameters)
-        below, layer = values_of(net, index - 1), values_of(net, index)
-        s, beta, spare = settings.weight_scale, settings.bias_scale, spare_of(net)
-
-        product(Target(layer.z, s, own.bias, beta), below.a, own.weight, spare)  # s W a + β b
-        if index == net.depth:
-            break
-        if settings.norm:
-            normalise(layer, own)
-        z = in_one_row(layer.a if settings.norm else layer.z)
-        apply_activation(settings.activation, z, in_one_row(layer.a), in_one_row(layer.slope))
-        if training and settings.dropout > 0:
-            drop_units(layer, settings.dropout, key, index, first_row)
+        layer = settings_of(net, index)
+        layer_forward(layer.kind, net, index)  # z = s W a + β b
+        if layer.activation != NO_ACTIVATION:
+            z, a, slope, _ = values_of(net, index)
+            apply_activation(layer.activation, z, a, slope)  # a = σ(z)
+            if training and layer.dropout > 0:
+                drop_units(a, slope, layer.dropout, key, layer.number, first_row * layer.positions)
 
 
-@compiled
+@expanded
 def backward(net: Net) -> None:
-    """Equation (2), from the output's δ down to the lowest layer that has parameters."""
-    lowest = 0 if settings_of(net, 0).norm else 1
-    for index in range(net.depth - 1, lowest - 1, -1):
-        layer, above = values_of(net, index), values_of(net, index + 1)
-        s = settings_of(net, index + 1).weight_scale
-        weight = parameters_of(net, index + 1, net.parameters).weight
-
-        times_transpose(layer.delta, s, above.delta, weight, spare_of(net))  # s Wᵀ δ
-        if index > 0:
-            multiply(layer.delta, layer.slope)  # ⊙ σ′(z)
-        if settings_of(net, index).norm:
-            through_normalisation(layer, parameters_of(net, index, net.parameters))
+    """Equation (2), from the output's δ down to the first layer's."""
+    for index in range(net.depth - 1, 0, -1):
+        layer_backward(settings_of(net, index + 1).kind, net, index + 1)  # s Wᵀ δ
+        if settings_of(net, index).activation != NO_ACTIVATION:
+            values = values_of(net, index)
+            multiply(values.delta, values.slope)  # ⊙ σ′(z)
 
 
-@compiled
-def add_gradient(net: Net, flat: Any, scale: float, keep: float, keep_weights: float) -> None:
-    """Equations (3) and (4), summed over the rows: flat = scale · gradient + keep · flat."""
-    for index in range(net.depth + 1):
-        settings, out = settings_of(net, index), parameters_of(net, index, flat)
-        layer, s, beta = values_of(net, index), settings.weight_scale, settings.bias_scale
-
-        if index > 0:
-            sum_rows(out.bias, layer.delta, None, scale * beta, keep)  # β δ
-            weight = Target(out.weight, scale * s, out.weight, keep_weights)
-            transpose_times(
-                weight, values_of(net, index - 1).a, layer.delta, spare_of(net)
-            )  # s δ aᵀ
-        if settings.norm:
-            sum_rows(out.shift, layer.shift_delta, None, scale, keep)
-            sum_rows(out.gain, layer.shift_delta, layer.normal, scale, keep)
+@expanded
+def add_gradient(net: Net, out: Gradient) -> None:
+    """Equations (3) and (4), summed over the rows."""
+    for index in range(1, net.depth + 1):
+        layer_gradient(settings_of(net, index).kind, net, index, out)  # β δ, and s δ aᵀ

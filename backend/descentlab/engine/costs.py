@@ -1,14 +1,25 @@
 """The costs. Each gives its value and δᴸ = ∂C/∂z, both from z so that nothing overflows."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from enum import IntEnum
 
 from descentlab.engine.activations import sigmoid
-from descentlab.engine.codes import Objective
-from descentlab.engine.simd.compiler import compiled, inlined
+from descentlab.engine.simd.compiler import compiled, inlined, switch
 from descentlab.engine.simd.functions import at_least, exp, log1p
 from descentlab.engine.simd.matrix import Matrix, at, lanes, load, store, unpadded
 from descentlab.engine.simd.vector import Vector, filled, fma, largest, total
+
+Cost = Callable[[Matrix, Matrix, Matrix, bool], float]
+
+
+class Objective(IntEnum):
+    """A cost together with the output layer that it is computed through."""
+
+    QUADRATIC = 0
+    SIGMOID_QUADRATIC = 1
+    BINARY_CROSS_ENTROPY = 2
+    SOFTMAX_CROSS_ENTROPY = 3
 
 
 @inlined
@@ -31,19 +42,22 @@ def binary_cross_entropy(z: Vector, y: Vector) -> tuple[Vector, Vector]:
     return at_least(z, 0) - y * z + log1p(exp(-abs(z))), a - y
 
 
-@inlined
-def _unit_by_unit(function: Any, z: Matrix, y: Matrix, delta: Matrix) -> float:
-    costs = filled(load(z, 0, 0), 0)
-    for column in range(0, z.columns, lanes(z)):
-        for row in range(z.rows):
-            cost, error = function(load(z, row, column), load(y, row, column))
-            costs += unpadded(cost, z, column, 0.0)
-            store(delta, row, column, unpadded(error, z, column, 0.0))
-    return float(total(costs))
+def _unit_by_unit(function: Callable[[Vector, Vector], tuple[Vector, Vector]]) -> Cost:
+    @inlined
+    def summed(z: Matrix, y: Matrix, delta: Matrix, _with_cost: bool) -> float:
+        costs = filled(load(z, 0, 0), 0)
+        for column in range(0, z.columns, lanes(z)):
+            for row in range(z.rows):
+                cost, error = function(load(z, row, column), load(y, row, column))
+                costs += unpadded(cost, z, column, 0.0)
+                store(delta, row, column, unpadded(error, z, column, 0.0))
+        return float(total(costs))
+
+    return summed
 
 
 @inlined
-def _softmax_cross_entropy(z: Matrix, y: Matrix, delta: Matrix, with_cost: bool) -> float:
+def softmax_cross_entropy(z: Matrix, y: Matrix, delta: Matrix, with_cost: bool) -> float:
     """With a row's largest z taken off, −Σ y ln a is ln Σeᶻ − Σ y z."""
     cost = 0.0
     zero = filled(load(z, 0, 0), 0)
@@ -67,16 +81,19 @@ def _softmax_cross_entropy(z: Matrix, y: Matrix, delta: Matrix, with_cost: bool)
     return cost
 
 
+COSTS: dict[Objective, Cost] = {
+    Objective.QUADRATIC: _unit_by_unit(quadratic),
+    Objective.SIGMOID_QUADRATIC: _unit_by_unit(sigmoid_quadratic),
+    Objective.BINARY_CROSS_ENTROPY: _unit_by_unit(binary_cross_entropy),
+    Objective.SOFTMAX_CROSS_ENTROPY: softmax_cross_entropy,
+}
+_cost = switch(COSTS[objective] for objective in Objective)
+
+
 @compiled
 def output_delta(objective: int, z: Matrix, y: Matrix, delta: Matrix, with_cost: bool) -> float:
     """Fill `delta` with δᴸ. With `with_cost`, the result is the cost summed over the rows."""
-    if objective == Objective.QUADRATIC:
-        return _unit_by_unit(quadratic, z, y, delta)
-    if objective == Objective.SIGMOID_QUADRATIC:
-        return _unit_by_unit(sigmoid_quadratic, z, y, delta)
-    if objective == Objective.BINARY_CROSS_ENTROPY:
-        return _unit_by_unit(binary_cross_entropy, z, y, delta)
-    return _softmax_cross_entropy(z, y, delta, with_cost)
+    return float(_cost(objective, z, y, delta, with_cost))
 
 
 @compiled

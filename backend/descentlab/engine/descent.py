@@ -8,17 +8,18 @@ from functools import partial
 import numpy as np
 
 from descentlab.engine import kernels
-from descentlab.engine.architecture import Array, padded_zeros
-from descentlab.engine.codes import Objective, Optimizer
-from descentlab.engine.crew import WORTH_SHARING, Crew
-from descentlab.engine.examples import Examples
+from descentlab.engine.costs import Objective
 from descentlab.engine.network import Network
-from descentlab.engine.optimizers import FIRST_MOMENT
+from descentlab.engine.optimizers import MEMORY_ROWS, MOMENTS, OPTIMIZERS
+from descentlab.engine.simd.matrix import Array, padded_zeros
+from descentlab.engine.simd.products import help_with_products
+from descentlab.engine.simd.threads import HelperThreads
 from descentlab.spec.model import WeightEdit
-from descentlab.spec.training import Training
+from descentlab.spec.training import Optimizer, Training
 
 # Parameters × rows between looks at the clock: a millisecond or two.
 WORK_PER_CALL = 20_000_000
+WORTH_SHARING = 50_000_000  # parameters × rows in a block: about a millisecond
 PROGRESS = ("epoch", "optimizer", "beta1_power", "beta2_power")
 
 
@@ -39,22 +40,25 @@ class Descent:
         self.epoch = 0
         self.seconds = 0.0
         self._objective = int(objective)
-        self._parts = {name: Examples(architecture, x, y) for name, (x, y) in parts.items()}
+        self._parts = {name: kernels.Examples(architecture, x, y) for name, (x, y) in parts.items()}
         self._table = architecture.table.copy()  # its dropout is this run's own
         self._capacity = min(architecture.block_rows, max(len(x) for x, _ in parts.values()))
         self._work = architecture.new_work(self._capacity)
-        self._memory = padded_zeros(3 * architecture.length, architecture.dtype).reshape(3, -1)
+        memory = padded_zeros(MEMORY_ROWS * architecture.length, architecture.dtype)
+        self._memory = memory.reshape(MEMORY_ROWS, -1)
         self._no_logits = np.empty((0, 0), architecture.dtype)
         self.rows_per_call = max(1, WORK_PER_CALL // (architecture.length + 1000))
         batch = self._capacity if training.batch_size == "full" else training.batch_size
         self._descend, self._evaluate = kernels.descend, kernels.evaluate
         if architecture.length * min(self._capacity, batch) > WORTH_SHARING:
-            crew = Crew(self._work[self._capacity * architecture.row_work :])
-            self._descend = partial(crew.call, kernels.descend)
-            self._evaluate = partial(crew.call, kernels.evaluate)
+            spare = self._work[self._capacity * architecture.row_work :]
+            helpers = HelperThreads(help_with_products, spare)
+            self._descend = partial(helpers.call, kernels.descend)
+            self._evaluate = partial(helpers.call, kernels.evaluate)
         self._state = np.zeros(1, kernels.STATE)
         self._set(seed=seed, objective=self._objective, capacity=self._capacity)
-        self._optimizer = Optimizer.SGD
+        self._set(weights=architecture.weights_length)
+        self._optimizer: Optimizer = "sgd"
         self.configure(training)
 
     def _set(self, **fields: float) -> None:
@@ -67,20 +71,20 @@ class Descent:
 
     def configure(self, training: Training) -> None:
         """Take the live settings. Another optimiser starts with no memory, at its first step."""
-        self._wanted_optimizer = Optimizer[training.optimizer.upper()]
+        self._wanted_optimizer = training.optimizer
         rows = len(self._parts["train"].x)
         batch = rows if training.batch_size == "full" else min(training.batch_size, rows)
         self._set(batch=batch, learning_rate=training.learning_rate, l1=training.l1, l2=training.l2)
-        self._table["dropout"][1:-1] = [
-            training.dropout if layer.dropout is None else layer.dropout
-            for layer in self.network.architecture.model.layers
+        self._table["dropout"] = [
+            training.dropout if entry.dropout is None else entry.dropout
+            for entry in self.network.architecture.entries
         ]
 
     def descend(self, until: int, deadline: float = math.inf) -> None:
         """Train until `until` epochs are complete, or `time.perf_counter()` passes `deadline`."""
         started = now = time.perf_counter()
         while self.epoch < until:
-            if self._optimizer is not self._wanted_optimizer:
+            if self._optimizer != self._wanted_optimizer:
                 self._switch_optimizer()
             self.epoch = self._descend(
                 self._table,
@@ -98,8 +102,8 @@ class Descent:
 
     def _switch_optimizer(self) -> None:
         self._optimizer = self._wanted_optimizer
-        self._memory[FIRST_MOMENT:] = 0
-        self._set(optimizer=self._optimizer, beta1_power=1, beta2_power=1)
+        self._memory[MOMENTS:] = 0
+        self._set(optimizer=list(OPTIMIZERS).index(self._optimizer), beta1_power=1, beta2_power=1)
 
     def score(self, part: str) -> dict[str, float]:
         """The mean `cost` on a part, and its `mse` or its `accuracy`."""
@@ -149,11 +153,9 @@ class Descent:
         self.settled.set_packed(saved.get("settled", saved["parameters"]))
         self._set(row=0, **dict(zip(PROGRESS, saved["progress"], strict=True)))
         self.epoch = int(self._state["epoch"][0])
-        self._optimizer = Optimizer(self._state["optimizer"][0])
+        self._optimizer = list(OPTIMIZERS)[self._state["optimizer"][0]]
         for name, moment in self._moments():
             moment[self.network.architecture.occupied] = saved[name]
 
     def _moments(self) -> Iterable[tuple[str, Array]]:
-        """SGD keeps none, momentum one, and Adam two."""
-        names = ("first_moment", "second_moment")[: self._optimizer]
-        return zip(names, self._memory[FIRST_MOMENT:], strict=False)
+        return zip(OPTIMIZERS[self._optimizer].moments, self._memory[MOMENTS:], strict=False)

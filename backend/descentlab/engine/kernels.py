@@ -1,30 +1,105 @@
-"""The compiled loops that Python calls: training, evaluation and one inspected pass."""
+"""The compiled loops that Python calls, and the rows of data as they take them."""
 
 from typing import Any
 
 import numpy as np
 
-from descentlab.engine.architecture import Array
+from descentlab.engine.architecture import Architecture
 from descentlab.engine.backprop import add_gradient, backward, forward
-from descentlab.engine.codes import Objective, Optimizer
-from descentlab.engine.costs import count_correct, output_delta
-from descentlab.engine.examples import fetch
-from descentlab.engine.layers import Net, net_of, targets_of, values_of
-from descentlab.engine.optimizers import take_step
+from descentlab.engine.costs import Objective, count_correct, output_delta
+from descentlab.engine.layers.base import Gradient, Net, net_of, targets_of, values_of
+from descentlab.engine.optimizers import learn
 from descentlab.engine.randomness import epoch_key, shuffle_rows
-from descentlab.engine.simd.compiler import expanded, kernel
-from descentlab.engine.simd.denormals import flush_denormals, restore_mode
-from descentlab.engine.simd.matrix import Matrix, at, index_pointer, lanes, load, start_of, store
-from descentlab.engine.simd.vector import filled, total
+from descentlab.engine.simd.compiler import compiled, expanded, inlined, kernel
+from descentlab.engine.simd.matrix import (
+    Array,
+    Matrix,
+    at,
+    byte_pointer,
+    index_pointer,
+    lanes,
+    load,
+    load_some,
+    offset,
+    pointer_like,
+    prefetch,
+    start_of,
+    store,
+)
+from descentlab.engine.simd.vector import (
+    VECTOR_BYTES,
+    filled,
+    flush_denormals,
+    lane_numbers,
+    restore_mode,
+    total,
+    where,
+)
 
 NO_OBJECTIVE = -1
 # The settings of gradient descent, and how far it has come.
 STATE = np.dtype(
     [(name, np.int64) for name in ("seed", "objective", "optimizer", "batch", "capacity")]
+    + [("weights", np.int64)]  # how many of the parameters are penalised
     + [(name, np.float64) for name in ("learning_rate", "l1", "l2")]
     + [(name, np.int64) for name in ("epoch", "row")]
     + [(name, np.float64) for name in ("beta1_power", "beta2_power")]
 )
+# Arrays go by address, so that bytes, floats and read-only files all share one compiled kernel.
+EXAMPLES = np.dtype([(name, np.int64) for name in ("count", "x", "y", "pixels", "labels", "order")])
+
+
+class Examples:
+    """`x` is floats, or bytes that stand for 0 to 1. `y` is class indices, or rows × outputs."""
+
+    def __init__(self, architecture: Architecture, x: Array, y: Array | None = None) -> None:
+        pixels = x.dtype == np.uint8
+        labels = y is not None and y.ndim == 1 and architecture.outputs > 1
+        # The kernels check no bounds.
+        if x.ndim != 2 or x.shape[1] != architecture.inputs:
+            raise ValueError(f"Expected rows × {architecture.inputs} inputs, not {x.shape}.")
+        if y is not None and y.size != len(x) * (1 if labels else architecture.outputs):
+            raise ValueError(f"Targets of shape {y.shape} do not suit {len(x)} rows.")
+        with np.errstate(over="ignore"):
+            self.x = np.ascontiguousarray(x, np.uint8 if pixels else architecture.dtype)
+            self.y = None if y is None else np.ascontiguousarray(y, architecture.dtype)
+        y_address = 0 if self.y is None else self.y.ctypes.data
+        self.order = np.empty(len(x), np.int64)  # room for an epoch's shuffle
+        fields = (len(x), self.x.ctypes.data, y_address, pixels, labels, self.order.ctypes.data)
+        self.record = np.array([fields], EXAMPLES)
+
+
+@inlined
+def _copy_row(out: Matrix, row: int, source: Any, scale: float) -> None:
+    for column in range(0, out.columns, lanes(out)):
+        values = load_some(out, offset(source, column), out.columns - column)
+        store(out, row, column, values * scale)
+
+
+@compiled
+def _fetch(net: Net, examples: Any, first: int, shuffled: bool) -> None:
+    """Copy the rows from place `first` on into the input layer, and their targets beside it."""
+    x, y = values_of(net, 0).z, targets_of(net)
+    numbers, pixels = pointer_like(x.data, examples.x), byte_pointer(examples.x)
+    targets, order = pointer_like(y.data, examples.y), index_pointer(examples.order)
+    has_pixels, has_labels, has_targets = examples.pixels, examples.labels, examples.y != 0
+    for row in range(net.rows):
+        source = order[first + row] if shuffled else first + row
+        if has_pixels:
+            _copy_row(x, row, offset(pixels, source * x.columns), 1 / 255)
+            if shuffled:  # images are too many for the cache, so send for the next block's now
+                coming = order[min(first + row + net.rows, examples.count - 1)] * x.columns
+                for line in range(0, x.columns + VECTOR_BYTES, VECTOR_BYTES):
+                    prefetch(offset(pixels, coming + line))
+        else:
+            _copy_row(x, row, offset(numbers, source * x.columns), 1.0)
+        if has_labels:
+            one = filled(load(y, row, 0), 1)
+            for column in range(0, y.columns, lanes(y)):
+                is_class = lane_numbers(one) + column == targets[source]
+                store(y, row, column, where(is_class, one, 0))
+        elif has_targets:
+            _copy_row(y, row, offset(targets, source * y.columns), 1.0)
 
 
 @kernel
@@ -56,19 +131,11 @@ def descend(
         net = net_of(table, parameters, work, state.capacity, rows)
         output = values_of(net, net.depth)
 
-        fetch(net, data, state.row, shuffled)
+        _fetch(net, data, state.row, shuffled)
         forward(net, True, key, state.row)
         output_delta(state.objective, output.z, targets_of(net), output.delta, False)
         backward(net)
-        if state.optimizer == Optimizer.SGD and state.l1 == 0 and rows == batch:
-            # w ← (1 − η λ/n) w − (η/m) Σ ∂C/∂w, with no gradient stored on the way.
-            decay = 1 - state.learning_rate * state.l2 / data.count
-            add_gradient(net, flat.data, -state.learning_rate / batch, 1.0, decay)
-        else:
-            keep = 0.0 if state.row == batch_start else 1.0
-            add_gradient(net, moments.data, 1 / batch, keep, keep)
-            if state.row + rows == batch_start + batch:
-                take_step(state, flat, moments, table[0].bias, data.count)
+        learn(net, state, flat, moments, batch, state.row - batch_start, data.count)
 
         most_rows -= rows
         state.row += rows
@@ -80,7 +147,7 @@ def descend(
 
 @expanded
 def _forward_in_order(net: Net, data: Any, first: int) -> None:
-    fetch(net, data, first, False)
+    _fetch(net, data, first, False)
     forward(net, False, np.uint64(0), 0)
 
 
@@ -140,7 +207,7 @@ def propagate(
     if backwards:
         backward(net)
     if len(gradient):
-        add_gradient(net, start_of(gradient), 1 / data.count, 0.0, 0.0)
+        add_gradient(net, Gradient(start_of(gradient), 1 / data.count, 0.0, 0.0))
     restore_mode(mode)
     return cost
 

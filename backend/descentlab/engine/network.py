@@ -1,17 +1,18 @@
 """A network as Python sees it: its parameters, and what it computes from rows of data."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from descentlab.engine import kernels
-from descentlab.engine.architecture import Architecture, Array, padded_view, padded_zeros
-from descentlab.engine.codes import Objective
-from descentlab.engine.examples import Examples
-from descentlab.engine.initialisation import draw
+from descentlab.engine.architecture import Architecture
+from descentlab.engine.costs import Objective
+from descentlab.engine.kernels import Examples
+from descentlab.engine.layers.base import Term
+from descentlab.engine.simd.matrix import Array, padded_zeros
 from descentlab.spec.model import Weights
 
 INITIAL_WEIGHTS = 100  # names their random stream, apart from the data's
@@ -22,10 +23,10 @@ class LayerParameters(NamedTuple):
 
     weight: Array  # outputs × inputs
     bias: Array
-    gain: Array | None
-    shift: Array | None
     weight_scale: float
     bias_scale: float
+    gain: Array | None = None
+    shift: Array | None = None
 
 
 class Norm(NamedTuple):
@@ -40,8 +41,6 @@ class LayerTrace(NamedTuple):
     a: Array
     slope: Array  # σ′ at the activation's argument
     delta: Array  # ∂·/∂z
-    normal: Array | None  # ẑ, under normalisation
-    shift_delta: Array | None  # ∂·/∂shift; times `normal`, it is ∂·/∂gain
 
 
 class Network:
@@ -52,14 +51,10 @@ class Network:
 
     @classmethod
     def initialised(cls, architecture: Architecture, seed: int) -> Self:
-        network, model = cls(architecture), architecture.model
-        init = "randn" if model.parameterization == "ntk" else model.init
-        rng = np.random.default_rng([seed, INITIAL_WEIGHTS])
-        for layer in network.layers:
-            layer.weight[:], layer.bias[:] = draw(init, len(layer.bias), layer.weight.shape[1], rng)
-        for normalised in (network.input_norm, *network.layers):
-            if normalised is not None and normalised.gain is not None:
-                normalised.gain[:] = 1
+        network, rng = cls(architecture), np.random.default_rng([seed, INITIAL_WEIGHTS])
+        for entry, views in zip(architecture.entries, network._views, strict=True):
+            for name, values in entry.layer.start(architecture.model, rng).items():
+                views[name][:] = values
         return network
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -80,49 +75,41 @@ class Network:
         twin.set_flat(self.flat())
         return twin
 
-    def _vector(self, layer: Any, name: str) -> Array:
-        return self.parameters[layer[name] : layer[name] + layer["units"]]
+    @cached_property
+    def _views(self) -> list[dict[str, Array]]:
+        return self.architecture.parameters_in(self.parameters)
 
-    def _norm(self, layer: Any) -> Norm | None:
-        if not layer["norm"]:
-            return None
-        return Norm(self._vector(layer, "gain"), self._vector(layer, "shift"))
+    def named(self) -> dict[str, Array]:
+        """Writable views of the parameters, by the names of `Architecture.shapes`."""
+        views = (view for own in self._views for view in own.values())
+        return dict(zip(self.architecture.shapes, views, strict=True))
 
     @cached_property
     def input_norm(self) -> Norm | None:
-        return self._norm(self.architecture.places[0])
+        group = nested(self.named()).get("input_norm")
+        return Norm(**group) if group else None
 
     @cached_property
     def layers(self) -> list[LayerParameters]:
-        """The hidden layers, then the output layer."""
-        layers = []
-        architecture = self.architecture
-        for layer, inputs in zip(architecture.places[1:], architecture.sizes, strict=False):
-            gain, shift = self._norm(layer) or (None, None)
-            weight = padded_view(self.parameters, layer["weight"], inputs, layer).T
-            scales = layer["weight_scale"], layer["bias_scale"]
-            layers.append(
-                LayerParameters(weight, self._vector(layer, "bias"), gain, shift, *scales)
-            )
-        return layers
-
-    def _arrays(self) -> Iterator[Array]:
-        yield from self.input_norm or ()
-        for layer in self.layers:
-            parts = (layer.weight, layer.bias, layer.gain, layer.shift)
-            yield from (part for part in parts if part is not None)
+        """The hidden layers that have weights, then the output layer."""
+        entries = self.architecture.entries
+        scales = [entry.layer.settings() for entry in entries if "weight" in entry.parameters]
+        return [
+            LayerParameters(**group, weight_scale=own["weight_scale"], bias_scale=own["bias_scale"])
+            for group, own in zip(nested(self.named())["layers"], scales, strict=True)
+        ]
 
     @property
     def parameter_count(self) -> int:
-        return sum(array.size for array in self._arrays())
+        return sum(map(math.prod, self.architecture.shapes.values()))
 
     def flat(self) -> Array:
         """Every parameter: the input's gain and shift, then each of `layers` in turn."""
-        return np.concatenate([array.ravel() for array in self._arrays()])
+        return np.concatenate([array.ravel() for array in self.named().values()])
 
     def set_flat(self, values: Array) -> None:
         start = 0
-        for array in self._arrays():
+        for array in self.named().values():
             array[:] = values[start : start + array.size].reshape(array.shape)
             start += array.size
 
@@ -135,27 +122,17 @@ class Network:
 
     def weight_norm(self) -> float:
         """√Σw² over the weights alone, as the L2 penalty counts them."""
-        weights = self.parameters[: self.architecture.table[0]["bias"]]
+        weights = self.parameters[: self.architecture.weights_length]
         return math.sqrt(np.square(weights, dtype=np.float64).sum())
 
     def weights(self) -> dict[str, Any]:
-        """A copy of the parameters, in the shape of `spec.weights.Weights`."""
-
-        def named(layer: LayerParameters | Norm) -> dict[str, Array]:
-            parts = layer._asdict().items()
-            return {name: part.copy() for name, part in parts if isinstance(part, np.ndarray)}
-
-        input_norm = {"input_norm": named(self.input_norm)} if self.input_norm else {}
-        return {"layers": [named(layer) for layer in self.layers], **input_norm}
+        """A copy of the parameters, in the shape of `spec.model.Weights`."""
+        return nested({name: view.copy() for name, view in self.named().items()})
 
     def set_weights(self, weights: Weights) -> None:
-        pairs = zip(
-            [self.input_norm, *self.layers], [weights.input_norm, *weights.layers], strict=True
-        )
-        for own, given in pairs:
-            for name, values in given or ():
-                if values:
-                    getattr(own, name)[:] = values
+        given = named_weights(weights)
+        for name, view in self.named().items():
+            view[:] = given[name]
 
     def logits(self, x: Array) -> Array:
         """The last layer's z, rows × outputs."""
@@ -178,18 +155,43 @@ class Network:
 
         Given ∂·/∂z of the last layer, it also carries that derivative back through the network.
         """
-        work, traces = self._traces(len(x))
-        if output_delta is not None:
-            traces[-1].delta[:] = output_delta
-        examples = Examples(self.architecture, x)
-        self._propagate(work, examples, kernels.NO_OBJECTIVE, output_delta is not None)
+        values = self._values(x, output_delta)
+        traces = []
+        for first, last in self.architecture.spans:
+            z, a = values[first].get("z", values[first]["a"]), values[last]["a"]
+            activated = self.architecture.entries[last].activation
+            slope = (
+                values[last]["slope"] if activated else np.broadcast_to(a.dtype.type(1), a.shape)
+            )
+            traces.append(LayerTrace(z, a, slope, values[first]["delta"]))
         return traces
+
+    def terms(self, x: Array, output_delta: Array) -> list[Term]:
+        """Each row's derivative of `output_delta` · logits, along the parameters of `named`."""
+        values = self._values(x, output_delta)
+        return [
+            term._replace(names=tuple(f"{entry.group}.{name}" for name in term.names))
+            for entry, below, own in zip(
+                self.architecture.entries[1:], values, values[1:], strict=False
+            )
+            for term in entry.layer.terms(below["a"], own)
+        ]
+
+    def change(self, x: Array, direction: Self) -> Array:
+        """How fast the logits change as the parameters move along `direction`."""
+        values, change = self._values(x), None
+        for index, entry in enumerate(self.architecture.entries[1:], 1):
+            own, moved = self._views[index], direction._views[index]
+            change = entry.layer.change(values[index - 1]["a"], change, values[index], own, moved)
+            if entry.activation and change is not None:
+                change = change * values[index]["slope"]
+        return np.asarray(change)
 
     def cost(self, x: Array, y: Array, objective: Objective) -> tuple[float, Array]:
         """The mean cost, and δᴸ for each row."""
-        work, traces = self._traces(len(x))
+        work = self.architecture.new_work(len(x))
         cost = self._propagate(work, Examples(self.architecture, x, y), objective, False)
-        return cost / len(x), traces[-1].delta
+        return cost / len(x), self.architecture.values_in(work, len(x))[-1]["delta"]
 
     def gradient(self, x: Array, y: Array, objective: Objective) -> Self:
         """The gradient of the mean cost, without penalties, in the shape of a network."""
@@ -213,16 +215,35 @@ class Network:
             table, self.parameters, work, examples.record, int(objective), backwards, room
         )
 
-    def _traces(self, rows: int) -> tuple[Array, list[LayerTrace]]:
-        work, table = self.architecture.new_work(rows), self.architecture.places
+    def _values(self, x: Array, output_delta: Array | None = None) -> list[dict[str, Array]]:
+        """Each entry's values after a forward pass, and a backward pass if given its start."""
+        work = self.architecture.new_work(len(x))
+        values = self.architecture.values_in(work, len(x))
+        if output_delta is not None:
+            values[-1]["delta"][:] = output_delta
+        examples = Examples(self.architecture, x)
+        self._propagate(work, examples, kernels.NO_OBJECTIVE, output_delta is not None)
+        return values
 
-        def trace(layer: Any, hidden: bool) -> LayerTrace:
-            def view(name: str) -> Array:
-                return padded_view(work, layer[name] * rows, rows, layer)
 
-            z = view("z")
-            slope = view("slope") if hidden else np.broadcast_to(z.dtype.type(1), z.shape)
-            norm = (view("normal"), view("shift_delta")) if layer["norm"] else (None, None)
-            return LayerTrace(z, view("a"), slope, view("delta"), *norm)
+def flattened(weights: Mapping[str, Any]) -> dict[str, Any]:
+    """From the shape of the server's `weights` call, and of a spec's `initial_weights`."""
+    groups = {f"layers.{index}": layer for index, layer in enumerate(weights["layers"])}
+    groups["input_norm"] = weights.get("input_norm", {})
+    return {f"{at}.{name}": group[name] for at, group in groups.items() for name in group}
 
-        return work, [trace(layer, 0 < index < len(table) - 1) for index, layer in enumerate(table)]
+
+def nested(named: Mapping[str, Array]) -> dict[str, Any]:
+    """The inverse of `flattened`."""
+    groups: dict[str, dict[str, Array]] = {}
+    for key, array in named.items():
+        at, _, name = key.rpartition(".")
+        groups.setdefault(at, {})[name] = array
+    input_norm = {"input_norm": groups.pop("input_norm")} if "input_norm" in groups else {}
+    return {"layers": [groups[f"layers.{index}"] for index in range(len(groups))], **input_norm}
+
+
+def named_weights(weights: Weights) -> dict[str, Any]:
+    """The lists that a spec gives, by name. An empty one counts as left out."""
+    groups = {"layers": map(dict, weights.layers), "input_norm": dict(weights.input_norm or ())}
+    return {name: values for name, values in flattened(groups).items() if values}

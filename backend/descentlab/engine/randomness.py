@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from descentlab.engine.layers import Values
 from descentlab.engine.simd.compiler import compiled, inlined, primitive
-from descentlab.engine.simd.matrix import lanes, load, store
+from descentlab.engine.simd.matrix import Matrix, lanes, load, store
 from descentlab.engine.simd.vector import INT32, filled, spread, where
 
-SHUFFLE = 0  # the purpose of the row order; a layer's index is the purpose of its dropout
+SHUFFLE = 0  # the purpose of the row order; a layer's number is the purpose of its dropout
 
 
 @inlined
@@ -62,13 +61,15 @@ def _uniform(_context: Any, builder: Any, _call: Any, like: Any, key: Any, count
 
 
 @compiled
-def drop_units(layer: Values, chance: float, key: Any, index: int, first_row: int) -> None:
+def drop_units(
+    a: Matrix, slope: Matrix, chance: float, key: Any, number: int, first_row: int
+) -> None:
     """Inverted dropout. It also scales the slope, so the backward pass needs no mask."""
-    a, stream = layer.a, _hash(key, index)
+    stream = _hash(key, number)
     survivor = filled(load(a, 0, 0), 1 / (1 - chance))
     for row in range(a.rows):
         for column in range(0, a.columns, lanes(a)):
             draws = _uniform(survivor, stream, (first_row + row) * a.columns + column)
             mask = where(draws < chance, 0, survivor)
             store(a, row, column, load(a, row, column) * mask)
-            store(layer.slope, row, column, load(layer.slope, row, column) * mask)
+            store(slope, row, column, load(slope, row, column) * mask)

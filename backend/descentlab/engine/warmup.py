@@ -1,5 +1,6 @@
 """Where compiled kernels are kept, and how to have them ready. Importing this is cheap."""
 
+import ast
 import hashlib
 import os
 import platform
@@ -11,16 +12,29 @@ from pathlib import Path
 import platformdirs
 
 
+def code_of(source: bytes) -> bytes:
+    """What a module says, without its comments, its docstrings and its layout."""
+    module = ast.parse(source)
+    scopes: list[ast.Module | ast.ClassDef | ast.FunctionDef] = [module]
+    for scope in scopes:
+        if ast.get_docstring(scope, clean=False) is not None:
+            del scope.body[0]
+        scopes += (
+            inner for inner in scope.body if isinstance(inner, ast.ClassDef | ast.FunctionDef)
+        )
+    return ast.dump(module, annotate_fields=False).encode()
+
+
 @cache
 def fingerprint() -> str:
-    """Names the engine's sources, its libraries and the processor: what a run's bits rest on."""
+    """Names the engine's code, its libraries and the processor: what a run's bits rest on."""
     from llvmlite import binding
 
     libraries = [version(name) for name in ("numba", "numpy")]
     processor = os.environ.get("NUMBA_CPU_NAME") or binding.get_host_cpu_name()
     digest = hashlib.sha256(repr([libraries, platform.python_version(), processor]).encode())
     for source in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(source.read_bytes())
+        digest.update(code_of(source.read_bytes()))
     return digest.hexdigest()[:16]
 
 
@@ -46,10 +60,10 @@ def warm_up(dtype: str = "float32") -> None:
     import numpy as np
 
     from descentlab.engine.architecture import Architecture
-    from descentlab.engine.codes import Objective
-    from descentlab.engine.crew import assist
+    from descentlab.engine.costs import Objective
     from descentlab.engine.descent import Descent
     from descentlab.engine.network import Network
+    from descentlab.engine.simd.products import help_with_products
     from descentlab.spec.model import Model
     from descentlab.spec.training import Training
 
@@ -60,7 +74,7 @@ def warm_up(dtype: str = "float32") -> None:
     descent.score("train")
     descent.settle()
     network.trace(x)
-    assist(np.zeros(16, dtype))
+    help_with_products(np.zeros(16, dtype))
     if dtype == "float32":
         with suppress(OSError):  # a read-only cache folder costs time, but must not stop a job
             _marker().touch()

@@ -9,7 +9,9 @@ from descentlab.data.encoding import Encoding
 from descentlab.data.library import Library
 from descentlab.data.prepare import PARTS, Prepared, prepare
 from descentlab.data.samples import Array
-from descentlab.engine.codes import Objective
+from descentlab.engine.architecture import Architecture
+from descentlab.engine.costs import Objective
+from descentlab.engine.network import named_weights
 from descentlab.spec.data import MnistData
 from descentlab.spec.experiment import Experiment
 from descentlab.spec.model import Weights
@@ -128,17 +130,18 @@ def check_decay(rate: float, l2: float, rows: int) -> None:
 
 def _check_weights(setup: Setup) -> None:
     spec = setup.spec
-    sizes = [setup.inputs, *(layer.units for layer in spec.model.layers), setup.outputs]
-    for edit in (edit for change in spec.changes for edit in change.weights):
-        if (
-            edit.layer + 1 >= len(sizes)
-            or edit.unit >= sizes[edit.layer + 1]
-            or (edit.input or 0) >= sizes[edit.layer]
-        ):
+    edits = [edit for change in spec.changes for edit in change.weights]
+    if not edits and spec.initial_weights is None:
+        return
+    architecture = Architecture.of(spec.model, setup.inputs, setup.outputs)
+    sizes, shapes = architecture.sizes, architecture.shapes
+    for edit in edits:
+        units, inputs = shapes.get(f"layers.{edit.layer}.weight", (0, 0))
+        if edit.unit >= units or (edit.input or 0) >= inputs:
             raise Refusal(
                 f"A network with layers of {sizes} units has no such weight.", "changes.weights"
             )
-    if spec.initial_weights is not None and not _weights_fit(spec.initial_weights, spec, sizes):
+    if spec.initial_weights is not None and not _weights_fit(spec.initial_weights, shapes):
         raise Refusal(
             f"These weights do not fit the model, whose layers have {sizes} units. Each `weight` "
             "is outputs × inputs, and each normalisation needs its `gain` and `shift`.",
@@ -146,20 +149,13 @@ def _check_weights(setup: Setup) -> None:
         )
 
 
-def _weights_fit(weights: Weights, spec: TrainSpec, sizes: list[int]) -> bool:
-    norms = [spec.model.input_norm, *(layer.layer_norm for layer in spec.model.layers), False]
-    given = [weights.input_norm, *weights.layers]
-    if len(given) != len(sizes):
-        return False
-    return all(
-        len(layer.weight) == len(layer.bias) == units
-        and all(len(row) == inputs for row in layer.weight)
-        for layer, inputs, units in zip(weights.layers, sizes, sizes[1:], strict=False)
-    ) and all(
-        len(getattr(layer, name, None) or ()) == units * norm
-        for layer, units, norm in zip(given, sizes, norms, strict=True)
-        for name in ("gain", "shift")
-    )
+def _weights_fit(weights: Weights, shapes: dict[str, tuple[int, ...]]) -> bool:
+    # Rows of unequal lengths make a shape that is too long.
+    given = {
+        name: (len(values), *{len(row) for row in values if isinstance(row, list)})
+        for name, values in named_weights(weights).items()
+    }
+    return given == shapes and all(layer.weight for layer in weights.layers)
 
 
 def linear_targets(setup: Setup, y: Array) -> Array:

@@ -4,14 +4,15 @@ Compiled code allocates nothing and counts no references, so a call costs what i
 There is no `fastmath`: NaN must stay visible, and sums must keep their order.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import types
+from numba.core import cgutils, types
 from numba.core.imputils import lower_builtin
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 
 from descentlab.engine.warmup import cache_folder
@@ -59,7 +60,7 @@ def kernel(function: F) -> F:
 
 def _save_alone(save: Callable[..., None], *arguments: Any) -> None:
     """Processes that save two precisions at the same moment could give both one file's name."""
-    from filelock import FileLock
+    from filelock import FileLock  # slow to load, and needed only after compiling
 
     with ExitStack() as held:
         with suppress(OSError):  # Numba then keeps its cache elsewhere
@@ -89,3 +90,36 @@ def primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]
         return emit
 
     return register
+
+
+def switch(functions: Iterable[Callable[..., Any]]) -> Any:
+    """Make `call(code, *arguments)`, which calls the compiled function at place `code`.
+
+    All of them are compiled in and the choice is data, so no choice needs a recompile.
+    """
+    cases = list(functions)
+
+    def signature_of(case: Any, arguments: Any) -> Any:
+        return types.Dispatcher(case).get_call_type(cpu_target.typing_context, arguments, {})
+
+    def result(_code: Any, *arguments: Any) -> Any:
+        returned = (signature_of(case, arguments).return_type for case in cases)
+        return cpu_target.typing_context.unify_types(*returned)
+
+    def emit(context: Any, builder: Any, call: Any, code: Any, *values: Any) -> Any:
+        returned = cgutils.alloca_once(builder, context.get_value_type(call.return_type))
+        unknown, done = builder.append_basic_block(), builder.append_basic_block()
+        jump = builder.switch(code, unknown)
+        for place, case in enumerate(cases):
+            builder.position_at_end(builder.append_basic_block())
+            jump.add_case(code.type(place), builder.block)
+            own = signature_of(case, call.args[1:])
+            value = context.get_function(types.Dispatcher(case), own)(builder, values)
+            builder.store(context.cast(builder, value, own.return_type, call.return_type), returned)
+            builder.branch(done)
+        builder.position_at_end(unknown)
+        context.call_conv.return_user_exc(builder, ValueError, ("The engine has no such choice.",))
+        builder.position_at_end(done)
+        return builder.load(returned)
+
+    return primitive(result)(emit)

@@ -1,26 +1,68 @@
-"""Matrices in compiled code, and the vectors that are read from and written to them.
+"""Matrices: their memory, and the vectors that compiled code reads from and writes to them.
 
 The engine pads each row with zeros to a whole number of vectors, so no loop has a ragged end.
 """
 
+import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numpy.typing import NDArray
 
 from descentlab.engine.simd.compiler import inlined, primitive
 from descentlab.engine.simd.vector import (
     INT32,
+    INT64,
     VECTOR_BYTES,
     Vector,
     VectorType,
+    filled,
+    fma,
     lane_numbers,
     shuffle,
     spread,
     where,
 )
 
-INT64 = ir.IntType(64)
+Array = NDArray[Any]
+Shape = tuple[int, ...]
+
+
+def _whole_vectors(count: int, dtype: str) -> int:
+    lanes = VECTOR_BYTES // np.dtype(dtype).itemsize
+    return -(-count // lanes) * lanes
+
+
+@lru_cache(maxsize=1024)
+def stride_of(columns: int, dtype: str) -> int:
+    """How far apart rows of so many columns lie."""
+    stride = _whole_vectors(columns, dtype)
+    # Rows a multiple of 1 KB apart would crowd into a few of the cache's sets.
+    crowded = stride * np.dtype(dtype).itemsize % 1024 == 0
+    return _whole_vectors(stride + 1, dtype) if crowded else stride
+
+
+def padded_size(shape: Shape, dtype: str) -> int:
+    """The room for an array whose last axis is padded."""
+    return math.prod(shape[:-1]) * stride_of(shape[-1], dtype)
+
+
+def padded_view(memory: Array, start: int, shape: Shape, dtype: str) -> Array:
+    """Such an array, without its padding."""
+    outer, stride = shape[:-1], stride_of(shape[-1], dtype)
+    padded = memory[start : start + math.prod(outer) * stride].reshape((*outer, stride))
+    return padded[..., : shape[-1]]
+
+
+def padded_zeros(count: int, dtype: str) -> Array:
+    """At least `count` zeros, in whole vectors that each lie in one cache line."""
+    size = _whole_vectors(count, dtype) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + VECTOR_BYTES, np.uint8)
+    start = -memory.ctypes.data % VECTOR_BYTES
+    return memory[start : start + size].view(dtype)
 
 
 class Matrix(NamedTuple):
@@ -201,3 +243,25 @@ def in_one_row(matrix: Matrix) -> Matrix:
 def unpadded(vector: Vector, matrix: Matrix, column: int, padding: float) -> Vector:
     """The vector for `column`, with `padding` in any lanes past the matrix's last column."""
     return where(lane_numbers(vector) < matrix.columns - column, vector, padding)
+
+
+@inlined
+def multiply(out: Matrix, factor: Matrix) -> None:
+    """out ⊙= factor"""
+    out, factor = in_one_row(out), in_one_row(factor)
+    for column in range(0, out.columns, lanes(out)):
+        store(out, 0, column, load(out, 0, column) * load(factor, 0, column))
+
+
+@inlined
+def sum_rows(out: Matrix, terms: Matrix, factor: Matrix | None, scale: float, keep: float) -> None:
+    """out = scale · Σ over the rows of terms (⊙ factor) + keep · out"""
+    for column in range(0, terms.columns, lanes(terms)):
+        sums = filled(load(terms, 0, column), 0)
+        for row in range(terms.rows):
+            if factor is None:
+                sums += load(terms, row, column)
+            else:
+                sums = fma(load(terms, row, column), load(factor, row, column), sums)
+        kept = load(out, 0, column) * keep if keep != 0 else filled(sums, 0)
+        store(out, 0, column, fma(sums, scale, kept))

@@ -6,6 +6,7 @@ where the registers are narrower, and the results are the same.
 """
 
 import operator
+import platform
 from collections.abc import Callable
 from typing import Any
 
@@ -14,11 +15,13 @@ from numba.core import cgutils, types
 from numba.core.imputils import lower_builtin
 from numba.extending import models, register_model
 
-from descentlab.engine.simd.compiler import declare, primitive
+from descentlab.engine.simd.compiler import declare, inlined, primitive
 
 Vector = Any
 VECTOR_BYTES = 64
-INT32 = ir.IntType(32)
+INT32, INT64 = ir.IntType(32), ir.IntType(64)
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+FLUSH_TO_ZERO = 0x8040  # the FTZ and DAZ bits of the MXCSR register
 
 
 class VectorType(types.Type):  # type: ignore[misc]
@@ -142,3 +145,34 @@ def _reduction(combine: Callable[..., Any]) -> Any:
 
 total = _reduction(ir.IRBuilder.fadd)
 largest = _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+def _control_register(builder: Any, instruction: str, value: Any) -> Any:
+    slot = cgutils.alloca_once_value(builder, value)
+    if IS_X86:
+        function_type = ir.FunctionType(ir.VoidType(), [slot.type])
+        name = f"llvm.x86.sse.{instruction}"
+        builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), [slot])
+    return builder.load(slot)
+
+
+@primitive(lambda: types.int32)
+def _mode(_context: Any, builder: Any, _call: Any) -> Any:
+    return _control_register(builder, "stmxcsr", INT32(0))
+
+
+@primitive(lambda _mode: types.int32)
+def restore_mode(context: Any, builder: Any, call: Any, mode: Any) -> Any:
+    mode = context.cast(builder, mode, call.args[0], types.int32)
+    return _control_register(builder, "ldmxcsr", mode)
+
+
+@inlined
+def flush_denormals() -> Any:
+    """Count numbers below 1e-38 as zero: x86 processors can take a hundred times longer over them.
+
+    Returns the thread's former mode, for `restore_mode`.
+    """
+    former = _mode()
+    restore_mode(former | FLUSH_TO_ZERO)
+    return former

@@ -3,15 +3,56 @@
 The shape alone fixes the pieces, so the result is the same whoever does them.
 """
 
-from typing import Any
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+import numpy as np
 from numba.core import cgutils, types
 
+from descentlab.engine.cores import spare_cores
 from descentlab.engine.simd.compiler import expanded, primitive
-from descentlab.engine.simd.matrix import INT64
+from descentlab.engine.simd.matrix import Array
+from descentlab.engine.simd.vector import INT64
 
+T = TypeVar("T")
 # The board's slots: whether helpers should stay, the task's address, and two counts of its pieces.
 OPEN, TASK, UNCLAIMED, UNFINISHED = range(4)
+# Threads that get less than this share of their cores are in somebody's way, and take a rest.
+IDLE_SHARE, REST_SECONDS = 0.7, 0.5
+
+
+class HelperThreads:
+    """Threads that each run `assist(board)` during a call, while other cores are idle."""
+
+    def __init__(self, assist: Callable[[Array], None], board: Array) -> None:
+        self._assist, self._board = assist, board
+        self._resting_until = 0.0
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Call a kernel that posts its tasks on the board."""
+        started, used = time.perf_counter(), time.process_time()
+        helpers = spare_cores()
+        if not helpers or started < self._resting_until:
+            return function(*arguments)
+        slots = self._board.view(np.int64)
+        slots[OPEN] = 1
+        threads = [
+            threading.Thread(target=self._assist, args=(self._board,), daemon=True)
+            for _ in range(helpers)
+        ]
+        try:
+            for thread in threads:
+                thread.start()
+            return function(*arguments)
+        finally:
+            slots[OPEN] = 0
+            for thread in filter(threading.Thread.is_alive, threads):
+                thread.join()
+            now = time.perf_counter()
+            if time.process_time() - used < IDLE_SHARE * (now - started) * (1 + helpers):
+                self._resting_until = now + REST_SECONDS
 
 
 def _slot(builder: Any, board: Any, slot: Any) -> Any:
