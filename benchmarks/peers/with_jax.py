@@ -9,7 +9,7 @@ import numpy as np
 import optax
 
 from benchmarks.peers.work import Train, Work
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 
 jax.config.update("jax_enable_x64", True)
 

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from benchmarks.peers.work import Train, Work
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 
 warnings.simplefilter("ignore", ConvergenceWarning)
 ACTIVATIONS = {"sigmoid": "logistic", "tanh": "tanh", "relu": "relu", "linear": "identity"}

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from benchmarks.peers.work import Train, Work
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 
 torch.set_num_threads(1)
 torch.set_flush_denormal(True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from descentlab.data.encoding import Encoding
 from descentlab.data.samples import Array, Label
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 from descentlab.engine.network import Network
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Matrix, RunAnswer, Vector

@@ -16,7 +16,7 @@ import safetensors.numpy
 from descentlab.data.encoding import Encoding
 from descentlab.data.samples import Array, Samples
 from descentlab.engine.architecture import Architecture
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 from descentlab.engine.network import Network
 from descentlab.experiments.fitted import FittedModel
 from descentlab.experiments.run import Run
@@ -227,15 +227,7 @@ def architecture_of(spec: TrainSpec, encoding: Encoding) -> Architecture:
 
 def check_weights(named: Mapping[str, Array], spec: TrainSpec, encoding: Encoding) -> None:
     architecture = architecture_of(spec, encoding)
-    sizes, shapes = architecture.sizes, dict[str, tuple[int, ...]]()
-    for index, (units, normalised) in enumerate(
-        zip(sizes, architecture.table["norm"], strict=True)
-    ):
-        at = f"layers.{index - 1}" if index else "input_norm"
-        if index:
-            shapes |= {f"{at}.weight": (units, sizes[index - 1]), f"{at}.bias": (units,)}
-        if normalised:
-            shapes |= {f"{at}.gain": (units,), f"{at}.shift": (units,)}
+    sizes, shapes = architecture.sizes, architecture.shapes
     if {name: array.shape for name, array in named.items()} != shapes:
         raise Refusal(
             f"The saved weights do not fit the saved model, with layers of {sizes} units."

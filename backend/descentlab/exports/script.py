@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 from descentlab.exports.saved import Saved, dense_model
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec

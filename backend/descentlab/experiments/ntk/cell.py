@@ -15,9 +15,8 @@ from descentlab.experiments.setup import Setup, linear_targets, with_linear_outp
 from descentlab.experiments.study import SLICE_SECONDS, Heartbeat
 from descentlab.experiments.trainers import Backend
 from descentlab.spec.ntk import LAZY_TRAINING, NtkSpec
-from descentlab.tangent.differentiable import differentiable
-from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule
-from descentlab.tangent.regression import Spectrum
+from descentlab.tangent.empirical import differentiable
+from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule, Spectrum
 from descentlab.tangent.theory import why_no_limit
 from descentlab.wire import Json
 

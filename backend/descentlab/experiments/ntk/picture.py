@@ -10,8 +10,7 @@ from descentlab.data.samples import Array
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import Setup
 from descentlab.experiments.views.points import Grid
-from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule
-from descentlab.tangent.regression import Spectrum
+from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule, Spectrum
 from descentlab.wire import Answer, Matrix, Tensor, Vector
 
 CURVE_POINTS = 160

@@ -18,8 +18,7 @@ from descentlab.experiments.trainers.native import starting_network
 from descentlab.experiments.views.points import Points, describe_points
 from descentlab.spec.ntk import KernelPredictor, NtkSpec, check_kernel_size
 from descentlab.spec.refusal import Refusal
-from descentlab.tangent.differentiable import differentiable
-from descentlab.tangent.empirical import empirical_kernel
+from descentlab.tangent.empirical import differentiable, empirical_kernel
 from descentlab.tangent.infinite import infinite_kernels
 from descentlab.tangent.predictors import InfiniteLimit, Linearisation, carry_on
 from descentlab.tangent.theory import why_no_limit

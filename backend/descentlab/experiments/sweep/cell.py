@@ -19,9 +19,8 @@ from descentlab.experiments.trainers import Backend
 from descentlab.experiments.trainers.native import starting_network
 from descentlab.spec.ntk import KernelPredictor
 from descentlab.spec.sweep import SweepSpec
-from descentlab.tangent.differentiable import differentiable
+from descentlab.tangent.empirical import Differentiable, differentiable
 from descentlab.tangent.predictors import InfiniteLimit, Linearisation
-from descentlab.tangent.protocol import Differentiable
 from descentlab.tangent.theory import why_no_limit
 from descentlab.wire import Json, as_sent
 

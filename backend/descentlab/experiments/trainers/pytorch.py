@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from descentlab.data.encoding import Encoding
 from descentlab.data.samples import Array
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 from descentlab.engine.optimizers import MOMENTUM
 from descentlab.experiments.measures import accuracy
 from descentlab.experiments.setup import Setup

@@ -9,7 +9,7 @@ import numpy as np
 
 from descentlab.data.prepare import Rows
 from descentlab.data.samples import Array
-from descentlab.engine.codes import Objective
+from descentlab.engine.costs import Objective
 from descentlab.engine.network import Network
 from descentlab.experiments.fitted import outputs_of
 from descentlab.experiments.run import Run
