@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import descentlab
 from descentlab import Refusal
-from descentlab.cli import build
+from descentlab.cli import app
 
 SPEC = {"name": "Café", "seed": 3, "data": {"source": "moons"}, "training": {"epochs": 4}}
 COMMAND = [sys.executable, "-m", "descentlab", "run"]
@@ -34,7 +34,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def run(*arguments):
-    outcome = CliRunner().invoke(build(), ["run", *arguments], catch_exceptions=False)
+    outcome = CliRunner().invoke(app, ["run", *arguments], catch_exceptions=False)
     assert outcome.exit_code == 0, outcome.output
     return outcome
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from descentlab.cli import build
+from descentlab.cli import app
 from descentlab.experiments.kinds import KINDS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
@@ -57,6 +57,6 @@ def test_the_shell_examples():
 
 
 def test_every_option_and_export_is_documented():
-    options = [option.opts[0] for option in get_command(build()).commands["run"].params[1:]]
+    options = [option.opts[0] for option in get_command(app).commands["run"].params[1:]]
     exports = [name for kind in KINDS.values() for name in kind.exports]
     assert [name for name in [*options, *exports] if f"`{name}" not in PAGE] == []

@@ -116,7 +116,3 @@ def _show(info: TableInfo) -> None:
 def _bars(column: ColumnInfo) -> str:
     counts = column.histogram[:20] if column.type != "text" else []
     return "".join(BARS[-(-count * (len(BARS) - 1) // max(counts))] for count in counts)
-
-
-def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="data")

@@ -114,7 +114,3 @@ def _hand_over(result: "Result", paths: list[Path], quiet: bool) -> None:
         sys.stdout.buffer.write(result.export("result.json") + b"\n")
     if not quiet:
         print(*lines, sep="\n", file=sys.stderr)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(run)

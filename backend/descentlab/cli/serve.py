@@ -46,7 +46,3 @@ def serve(
         from descentlab.server import serving
 
         serving.serve(settings)
-
-
-def register(app: typer.Typer) -> None:
-    app.callback(invoke_without_command=True)(serve)

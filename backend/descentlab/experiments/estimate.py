@@ -6,6 +6,7 @@ assorted cells. `python -m benchmarks.sweep_estimate` compares them with the mac
 
 from math import ceil
 
+from descentlab.engine.optimizers import OPTIMIZERS
 from descentlab.experiments.measures import curve_epochs
 from descentlab.experiments.setup import Setup
 
@@ -15,7 +16,7 @@ ROW = 7e-9
 MULTIPLY_ADD = 7.6e-12
 ACTIVATION = 2e-10
 STEP_OF_A_LAYER = 3e-8
-UPDATE = {"sgd": 1.5e-10, "momentum": 2.5e-10, "adam": 3e-10}
+UPDATE = (1.5e-10, 2.5e-10, 3e-10)  # by how many moments the optimiser keeps
 SCORE = 6.4e-6
 KERNEL_MULTIPLY_ADD, KERNEL_PASSES = 6e-11, 50
 # A decomposition's cost for each entry of its matrix, and for each of its m²n operations.
@@ -44,7 +45,8 @@ def cell_seconds(setup: Setup, *, kernel: bool, exact: bool = False) -> float:
         return seconds + few * many * SVD_ENTRY + few**2 * (many + few) * SVD_OPERATION
 
     steps = 1 if training.batch_size == "full" else ceil(train / training.batch_size)
-    step = len(padded) * STEP_OF_A_LAYER + precision * weights * UPDATE[training.optimizer]
+    update = UPDATE[len(OPTIMIZERS[training.optimizer].moments)]
+    step = len(padded) * STEP_OF_A_LAYER + precision * weights * update
     scored = training.epochs if training.patience else len(curve_epochs(training.epochs))
     return (
         seconds + training.epochs * (3 * train * row + steps * step) + scored * (SCORE + rows * row)

@@ -15,9 +15,7 @@ import safetensors.numpy
 
 from descentlab.data.encoding import Encoding
 from descentlab.data.samples import Array, Samples
-from descentlab.engine.architecture import Architecture
-from descentlab.engine.costs import Objective
-from descentlab.engine.network import Network
+from descentlab.engine.network import flattened, nested
 from descentlab.experiments.fitted import FittedModel
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import objective_for, output_count
@@ -28,7 +26,6 @@ from descentlab.spec.base import validated
 from descentlab.spec.job import JobSpec, parse_job
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
-from descentlab.spec.training import Cost
 from descentlab.wire import Json, to_json
 
 FORMAT = 1
@@ -51,8 +48,7 @@ class Saved:
 
     @classmethod
     def of_run(cls, run: Run, result: Json) -> Self:
-        network = run.kept.network
-        weights = flattened(network.weights()) if isinstance(network, Network) else network.named()
+        weights = {name: array.copy() for name, array in run.kept.network.named().items()}
         return cls(run.spec, result, run.kept.encoding, weights)
 
     @classmethod
@@ -83,8 +79,11 @@ class Saved:
         spec, encoding = self.spec, self.encoding
         assert isinstance(spec, TrainSpec)
         assert encoding
-        network = backend.restore(spec, encoding, self.weights)
-        return FittedModel(network, encoding, objective_of(spec, encoding))
+        if (cost := spec.training.cost) is None:
+            raise Refusal("A trained model's spec names its cost.", "training.cost")
+        shape = len(encoding.input_names), output_count(encoding, cost)
+        network = backend.restore(spec, *shape, self.weights)
+        return FittedModel(network, encoding, objective_for(encoding, cost))
 
     def check_rows(self, samples: Samples) -> None:
         if samples.digest != self.result["data"]["hash"]:
@@ -187,60 +186,5 @@ def _assembled(
     encoding = validated(Encoding, document["encoding"])
     saved = Saved(spec, result, encoding, weights)
     if not saved.is_custom:
-        check_weights(weights, spec, encoding)
+        saved.model()  # which checks the weights
     return saved
-
-
-def dense_model(saved: Saved) -> FittedModel:
-    spec, encoding = saved.spec, saved.encoding
-    assert isinstance(spec, TrainSpec)
-    assert encoding
-    network = Network(architecture_of(spec, encoding))
-    for key, values in saved.weights.items():
-        *at, name = key.split(".")
-        owner = network.layers[int(at[1])] if at[0] == "layers" else network.input_norm
-        np.copyto(getattr(owner, name), values)
-    return FittedModel(network, encoding, objective_of(spec, encoding))
-
-
-def flattened(weights: Mapping[str, Any]) -> dict[str, Any]:
-    """From the shape of the server's `weights` call, and of a spec's `initial_weights`."""
-    groups = {f"layers.{index}": layer for index, layer in enumerate(weights["layers"])}
-    groups["input_norm"] = weights.get("input_norm", {})
-    return {f"{at}.{name}": group[name] for at, group in groups.items() for name in group}
-
-
-def nested(named: Mapping[str, Array]) -> dict[str, Any]:
-    """The inverse of `flattened`."""
-    groups: dict[str, dict[str, Array]] = {}
-    for key, array in named.items():
-        at, _, name = key.rpartition(".")
-        groups.setdefault(at, {})[name] = array
-    input_norm = {"input_norm": groups.pop("input_norm")} if "input_norm" in groups else {}
-    return {"layers": [groups[f"layers.{index}"] for index in range(len(groups))], **input_norm}
-
-
-def architecture_of(spec: TrainSpec, encoding: Encoding) -> Architecture:
-    inputs, outputs = len(encoding.input_names), output_count(encoding, _cost(spec))
-    return Architecture.of(spec.model, inputs, outputs, spec.training.dtype)
-
-
-def check_weights(named: Mapping[str, Array], spec: TrainSpec, encoding: Encoding) -> None:
-    architecture = architecture_of(spec, encoding)
-    sizes, shapes = architecture.sizes, architecture.shapes
-    if {name: array.shape for name, array in named.items()} != shapes:
-        raise Refusal(
-            f"The saved weights do not fit the saved model, with layers of {sizes} units."
-        )
-    if not all(np.isfinite(array).all() for array in named.values()):
-        raise Refusal("Some of the saved weights are not finite. Save or export it again.")
-
-
-def objective_of(spec: TrainSpec, encoding: Encoding) -> Objective:
-    return objective_for(encoding, _cost(spec))
-
-
-def _cost(spec: TrainSpec) -> Cost:
-    if spec.training.cost is None:
-        raise Refusal("A trained model's spec names its cost.", "training.cost")
-    return spec.training.cost

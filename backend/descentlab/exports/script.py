@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from descentlab.engine.costs import Objective
-from descentlab.exports.saved import Saved, dense_model
+from descentlab.exports.saved import Saved
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
 from descentlab.wire import Json
@@ -32,7 +32,7 @@ _OUTPUTS = {Objective.QUADRATIC: "linear", Objective.SOFTMAX_CROSS_ENTROPY: "sof
 def script(saved: Saved) -> str:
     if not isinstance(saved.spec, TrainSpec) or saved.encoding is None or saved.is_custom:
         raise Refusal("Only a training run of a dense network can be exported as a script.")
-    fitted = dense_model(saved)
+    fitted = saved.model()
     network = fitted.network
     activations = [*(layer.activation for layer in saved.spec.model.layers), "linear"]
     model = {

@@ -15,6 +15,7 @@ import numpy as np
 from descentlab.data.library import default_data_dir
 from descentlab.data.prepare import prepare
 from descentlab.data.samples import Array, Label, listed
+from descentlab.engine.network import nested
 from descentlab.experiments.fitted import FittedModel, Predictions, predictions_of
 from descentlab.experiments.kinds import Export
 from descentlab.experiments.measures import Scores, error_of
@@ -25,7 +26,7 @@ from descentlab.experiments.run import Divergence
 from descentlab.experiments.sweep.study import SweepStudy
 from descentlab.experiments.sweep.summary import Curve, OverallVerdict, Ranked, SweepCell, curves
 from descentlab.exports.files import cell_rows, exported, history_rows
-from descentlab.exports.saved import Saved, nested
+from descentlab.exports.saved import Saved
 from descentlab.sdk.execution import Cores, LocalJob, execute
 from descentlab.sdk.files import AnyPath, export_for, write_file
 from descentlab.sdk.progress import Bar, Interrupted, bar_for, score_note

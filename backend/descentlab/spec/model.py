@@ -18,18 +18,14 @@ Dropout = Annotated[float, Field(ge=0, lt=1)]
 class HiddenLayer(Spec):
     """A hidden layer with settings of its own."""
 
-    units: Units = Field(title="Units", description="How many units the layer has.")
-    activation: Activation | None = Field(
-        None, title="Activation", description="This layer's activation; by default the model's."
-    )
-    dropout: Dropout | None = Field(
-        None, title="Dropout", description="This layer's dropout; by default the training's."
-    )
-    layer_norm: bool = Field(
-        False,
-        title="Layer normalisation",
-        description="Standardise z across the layer's units before the activation.",
-    )
+    units: Units
+    """How many units the layer has."""
+    activation: Activation | None = None
+    """This layer's activation; by default the model's."""
+    dropout: Dropout | None = None
+    """This layer's dropout; by default the training's."""
+    layer_norm: bool = Field(False, title="Layer normalisation")
+    """Standardise z across the layer's units before the activation."""
 
 
 Hidden = Annotated[
@@ -41,32 +37,20 @@ Hidden = Annotated[
 class Model(Spec):
     """A dense network."""
 
-    hidden: list[Hidden] = Field(
-        [16, 16],
-        max_length=MAX_DEPTH,
-        title="Hidden layers",
-        description="Units in each hidden layer. With none, it is linear or logistic regression.",
-    )
-    activation: Activation = Field(
-        "tanh", title="Activation", description="The function that each hidden unit applies to z."
-    )
-    init: Init = Field(
-        "normalized", title="Initialisation", description="How the starting weights are drawn."
-    )
-    input_norm: bool = Field(
-        False, title="Input normalisation", description="Layer normalisation on the inputs."
-    )
-    parameterization: Literal["standard", "ntk"] = Field(
-        "standard",
-        title="Parameterization",
-        description="`ntk` draws every weight from N(0, 1) and scales z by 1/√inputs instead.",
-    )
-    weight_std: float = Field(
-        1.0, gt=0, le=100, title="Weight scale", description="The `ntk` factor on the weights."
-    )
-    bias_std: float = Field(
-        0.1, ge=0, le=100, title="Bias scale", description="The `ntk` factor on the biases."
-    )
+    hidden: list[Hidden] = Field([16, 16], max_length=MAX_DEPTH, title="Hidden layers")
+    """Units in each hidden layer. With none, it is linear or logistic regression."""
+    activation: Activation = "tanh"
+    """The function that each hidden unit applies to z."""
+    init: Init = Field("normalized", title="Initialisation")
+    """How the starting weights are drawn."""
+    input_norm: bool = Field(False, title="Input normalisation")
+    """Layer normalisation on the inputs."""
+    parameterization: Literal["standard", "ntk"] = "standard"
+    """`ntk` draws every weight from N(0, 1) and scales z by 1/√inputs instead."""
+    weight_std: float = Field(1.0, gt=0, le=100, title="Weight scale")
+    """The `ntk` factor on the weights."""
+    bias_std: float = Field(0.1, ge=0, le=100, title="Bias scale")
+    """The `ntk` factor on the biases."""
 
     @property
     def layers(self) -> list[HiddenLayer]:

@@ -21,52 +21,25 @@ BatchSize = Annotated[
 class Training(Spec):
     """How the network learns."""
 
-    cost: Cost | None = Field(
-        None, title="Cost", description="What training minimises; by default it suits the task."
-    )
-    optimizer: Optimizer = Field(
-        "adam", title="Optimiser", description="How a gradient becomes a step."
-    )
-    learning_rate: float = Field(
-        0.01, gt=0, le=MAX_MAGNITUDE, title="Learning rate", description="The size η of each step."
-    )
-    relative_rate: bool = Field(
-        False,
-        title="Relative rate",
-        description="Count the rate in units of n/λmax of the starting tangent kernel.",
-    )
-    batch_size: BatchSize = Field(
-        32,
-        title="Batch size",
-        description="Rows for each step: 1 is stochastic descent, `full` is batch descent.",
-    )
-    epochs: int = Field(
-        200, ge=0, le=MAX_EPOCHS, title="Epochs", description="Passes over the training rows."
-    )
-    l1: float = Field(
-        0.0,
-        ge=0,
-        le=MAX_MAGNITUDE,
-        title="L1",
-        description="Adds (λ/n) Σ|w| to the cost, which pushes small weights to zero.",
-    )
-    l2: float = Field(
-        0.0,
-        ge=0,
-        le=MAX_MAGNITUDE,
-        title="L2",
-        description="Adds (λ/2n) Σw² to the cost, which shrinks large weights most.",
-    )
-    dropout: Dropout = Field(
-        0.0, title="Dropout", description="The chance that a hidden unit is left out of a step."
-    )
-    patience: int | None = Field(
-        None,
-        ge=1,
-        le=MAX_EPOCHS,
-        title="Early stopping",
-        description="Stop after this many epochs with no lower validation cost, and keep the best.",
-    )
-    dtype: Dtype = Field(
-        "float32", title="Precision", description="float64 is more exact and about half as fast."
-    )
+    cost: Cost | None = None
+    """What training minimises; by default it suits the task."""
+    optimizer: Optimizer = Field("adam", title="Optimiser")
+    """How a gradient becomes a step."""
+    learning_rate: float = Field(0.01, gt=0, le=MAX_MAGNITUDE)
+    """The size η of each step."""
+    relative_rate: bool = False
+    """Count the rate in units of n/λmax of the starting tangent kernel."""
+    batch_size: BatchSize = 32
+    """Rows for each step: 1 is stochastic descent, `full` is batch descent."""
+    epochs: int = Field(200, ge=0, le=MAX_EPOCHS)
+    """Passes over the training rows."""
+    l1: float = Field(0.0, ge=0, le=MAX_MAGNITUDE)
+    """Adds (λ/n) Σ|w| to the cost, which pushes small weights to zero."""
+    l2: float = Field(0.0, ge=0, le=MAX_MAGNITUDE)
+    """Adds (λ/2n) Σw² to the cost, which shrinks large weights most."""
+    dropout: Dropout = 0.0
+    """The chance that a hidden unit is left out of a step."""
+    patience: int | None = Field(None, ge=1, le=MAX_EPOCHS, title="Early stopping")
+    """Stop after this many epochs with no lower validation cost, and keep the best."""
+    dtype: Dtype = Field("float32", title="Precision")
+    """float64 is more exact and about half as fast."""

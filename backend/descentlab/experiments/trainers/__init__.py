@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from descentlab.data.encoding import Encoding
 from descentlab.data.samples import Array
 from descentlab.experiments.setup import Setup
 from descentlab.spec.model import Model, WeightEdit
@@ -58,7 +57,9 @@ class Backend(Protocol):
 
     def trainer(self, setup: Setup) -> Trainer: ...
 
-    def restore(self, spec: TrainSpec, encoding: Encoding, weights: Mapping[str, Array]) -> Any:
+    def restore(
+        self, spec: TrainSpec, inputs: int, outputs: int, weights: Mapping[str, Array]
+    ) -> Any:
         """The network whose `named` parameters were these."""
 
     def on_one_thread(self) -> AbstractContextManager[None]:

@@ -14,7 +14,6 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from descentlab.data.encoding import Encoding
 from descentlab.data.samples import Array
 from descentlab.engine.costs import Objective
 from descentlab.engine.optimizers import MOMENTUM
@@ -290,10 +289,10 @@ class TorchBackend:
         return ModuleTrainer(network, setup, generator)
 
     def restore(
-        self, spec: TrainSpec, encoding: Encoding, weights: Mapping[str, Array]
+        self, spec: TrainSpec, inputs: int, outputs: int, weights: Mapping[str, Array]
     ) -> ModuleNetwork:
         with drawing_from(torch.Generator().manual_seed(spec.seed)):
-            network = self._network(spec, len(encoding.input_names))
+            network = self._network(spec, inputs)
         try:
             network.module.load_state_dict({k: torch.tensor(v) for k, v in weights.items()})
         except RuntimeError as error:

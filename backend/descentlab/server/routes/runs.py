@@ -1,12 +1,14 @@
 """Look at a training run, at any of its epochs: its model, its data, and the views inside it."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 from pydantic import Field
 
 from descentlab.experiments.fitted import Predictions
+from descentlab.experiments.run import Run
 from descentlab.experiments.views import lessons, model
 from descentlab.experiments.views.frames import Frame
 from descentlab.experiments.views.health import Health, health
@@ -28,6 +30,7 @@ views = APIRouter(prefix="/api/jobs/{job_id}/views", tags=["views"])
 _MOST_LIVE_PREDICTIONS = 1_000
 _BINARY = "application/octet-stream"
 
+_View = Callable[[Callable[[Run], object]], Awaitable[Json]]
 Epoch = Annotated[int | None, Query(ge=0, description="0 is the start; by default the latest.")]
 KeptEpoch = Annotated[
     int | None,
@@ -50,6 +53,16 @@ class SplitRows(Answer):
     train: Integers
     validation: Integers
     test: Integers
+
+
+async def _viewer(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> _View:
+    async def view(function: Callable[[Run], object]) -> Json:
+        return Json(await run.view(caller, epoch, function, heavy=run.job.large))
+
+    return view
+
+
+Viewer = Annotated[_View, Depends(_viewer)]
 
 
 @router.get("/weights", tags=["runs"], response_model=model.RunWeights)
@@ -114,67 +127,54 @@ async def get_digits(run: ReadableRun, caller: CurrentCaller) -> Json:
 
 
 @views.get("/space", response_model=BentSpace)
-async def get_space(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+async def get_space(view: Viewer) -> Json:
     """The training points and a grid, carried through each hidden layer and laid on a plane."""
-    return Json(await run.view(caller, epoch, bent_space, heavy=run.job.large))
+    return await view(bent_space)
 
 
 @views.get("/inspection", response_model=Inspection)
-async def get_inspection(
-    run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None, index: Index = None
-) -> Json:
+async def get_inspection(view: Viewer, index: Index = None) -> Json:
     """One row's z, a, δ and ∂C/∂W in each layer, with their equations in MathML."""
-    return Json(
-        await run.view(caller, epoch, partial(inspection, index=index), heavy=run.job.large)
-    )
+    return await view(partial(inspection, index=index))
 
 
 @views.get("/health", response_model=Health)
-async def get_health(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+async def get_health(view: Viewer) -> Json:
     """Each layer's histograms and gradient norm, and any diagnosis with a change to try."""
-    return Json(await run.view(caller, epoch, health, heavy=run.job.large))
+    return await view(health)
 
 
 @views.get("/paths", response_model=PathSum)
-async def get_paths(
-    run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None, index: Index = None
-) -> Json:
+async def get_paths(view: Viewer, index: Index = None) -> Json:
     """The first weight's derivative for one row, as a sum over a small network's paths."""
-    return Json(await run.view(caller, epoch, partial(path_sum, index=index), heavy=run.job.large))
+    return await view(partial(path_sum, index=index))
 
 
 @views.get("/cost-surface", response_model=lessons.CostSurface)
-async def get_cost_surface(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+async def get_cost_surface(view: Viewer) -> Json:
     """The cost of a straight-line fit, over its weight and its bias."""
-    return Json(await run.view(caller, epoch, lessons.cost_surface, heavy=run.job.large))
+    return await view(lessons.cost_surface)
 
 
 @views.get("/descent-path", response_model=lessons.DescentPath)
-async def get_descent_path(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+async def get_descent_path(view: Viewer) -> Json:
     """A straight-line fit's weight and bias after each step so far."""
-    return Json(await run.view(caller, epoch, lessons.descent_path, heavy=run.job.large))
+    return await view(lessons.descent_path)
 
 
 @views.get("/outputs", response_model=lessons.OutputsAt)
-async def get_outputs(
-    run: ReadableRun,
-    caller: CurrentCaller,
-    epoch: Epoch = None,
-    x1: Coordinate = 0,
-    x2: Coordinate = 0,
-) -> Json:
+async def get_outputs(view: Viewer, x1: Coordinate = 0, x2: Coordinate = 0) -> Json:
     """The output layer's z and a at one place on the plane."""
-    at_place = partial(lessons.outputs_at, x1=x1, x2=x2)
-    return Json(await run.view(caller, epoch, at_place, heavy=run.job.large))
+    return await view(partial(lessons.outputs_at, x1=x1, x2=x2))
 
 
 @views.get("/cost-hill", response_model=lessons.CostHill)
-async def get_cost_hill(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+async def get_cost_hill(view: Viewer) -> Json:
     """A two-class cost against the margin, and where the training rows stand on it."""
-    return Json(await run.view(caller, epoch, lessons.cost_hill, heavy=run.job.large))
+    return await view(lessons.cost_hill)
 
 
 @views.get("/ensemble", response_model=lessons.Ensemble)
-async def get_ensemble(run: ReadableRun, caller: CurrentCaller, epoch: Epoch = None) -> Json:
+async def get_ensemble(view: Viewer) -> Json:
     """The thinned networks of dropout on one input, their average, and the whole network."""
-    return Json(await run.view(caller, epoch, lessons.ensemble, heavy=run.job.large))
+    return await view(lessons.ensemble)
