@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import descentlab
-from descentlab.cli import build
+from descentlab.cli import app
 from descentlab.data.library import FolderLibrary, Library
 from descentlab.experiments.setup import Setup, resolve
 from descentlab.experiments.trainers.native import NATIVE
@@ -66,7 +66,7 @@ def run_arguments(spec: dict[str, Any], folder: Path) -> list[str]:
 def warm_command(arguments: list[str]) -> None:
     """All that the command does once it has started: options, progress bar, job and file."""
     with redirect_stderr(io.StringIO()):
-        build()(arguments, standalone_mode=False)
+        app(arguments, standalone_mode=False)
 
 
 def medians(*works: Callable[[], object], rounds: int = ROUNDS) -> list[float]:
