@@ -18,8 +18,7 @@ from descentlab.engine.cores import MOST_HELPERS, limit_spare_cores, spare_cores
 from descentlab.engine.warmup import warm_up
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import resolve
-from descentlab.experiments.views.frames import SURFACE_SIDE, frame
-from descentlab.experiments.views.points import Grid
+from descentlab.experiments.views.frames import SURFACE_SIDE, Grid, frame
 from descentlab.spec.train import TrainSpec
 
 

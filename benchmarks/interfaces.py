@@ -16,9 +16,9 @@ from typing import Any
 import descentlab
 from descentlab.cli import app
 from descentlab.data.library import FolderLibrary, Library
+from descentlab.engine.cores import usable_cores
 from descentlab.experiments.setup import Setup, resolve
-from descentlab.experiments.trainers.native import NATIVE
-from descentlab.jobs.machine import usable_cores
+from descentlab.experiments.trainers import NATIVE
 from descentlab.spec.train import TrainSpec
 
 ROUNDS = 5

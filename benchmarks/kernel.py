@@ -19,7 +19,7 @@ from descentlab.data.library import MemoryLibrary
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
 from descentlab.experiments.setup import resolve
-from descentlab.experiments.trainers.native import starting_network
+from descentlab.experiments.trainers import starting_network
 from descentlab.spec.ntk import MAX_KERNEL_SIZE
 from descentlab.spec.train import TrainSpec
 from descentlab.tangent.empirical import differentiable, empirical_kernel

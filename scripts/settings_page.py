@@ -6,13 +6,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from descentlab.spec import limits
+from descentlab.spec import base
 from descentlab.spec.data import GeneratedData, MnistData, PointsData, Split, TableData
-from descentlab.spec.experiment import Experiment
 from descentlab.spec.model import HiddenLayer, Model
 from descentlab.spec.ntk import NtkSpec
 from descentlab.spec.sweep import SweepSpec
-from descentlab.spec.train import TrainSpec
+from descentlab.spec.train import Experiment, TrainSpec
 from descentlab.spec.training import Training
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
@@ -28,9 +27,9 @@ has a default, so `{{"kind": "train"}}` is a whole job. An unknown field is refu
  "training": {{"optimizer": "adam", "learning_rate": 0.01, "epochs": 200}}}}
 ```
 
-Besides the ranges below, a network has at most {limits.MAX_PARAMETERS:,} parameters, \
-{limits.MAX_INPUTS:,} inputs and
-{limits.MAX_OUTPUTS:,} outputs. `scripts/settings_page.py` writes this page from the spec's models.
+Besides the ranges below, a network has at most {base.MAX_PARAMETERS:,} parameters, \
+{base.MAX_INPUTS:,} inputs and
+{base.MAX_OUTPUTS:,} outputs. `scripts/settings_page.py` writes this page from the spec's models.
 """
 SECTIONS: dict[str, tuple[type[BaseModel], type[BaseModel]]] = {
     # A title, its model, and the model whose fields an earlier section has shown.

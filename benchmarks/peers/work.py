@@ -10,7 +10,7 @@ import numpy as np
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
 from descentlab.experiments.setup import Setup
-from descentlab.experiments.trainers.native import starting_network
+from descentlab.experiments.trainers import starting_network
 from descentlab.spec.training import Training
 
 

@@ -6,7 +6,7 @@ import pytest
 import descentlab
 from descentlab.data.library import MemoryLibrary
 from descentlab.experiments import measures
-from descentlab.experiments.history import History
+from descentlab.experiments.reports import History
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import resolve
 from descentlab.spec.train import TrainSpec

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from descentlab.experiments.history import History
+from descentlab.experiments.reports import History
 from descentlab.experiments.run import Run
 from descentlab.spec.model import WeightEdit
 from descentlab.spec.refusal import Refusal

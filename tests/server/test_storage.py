@@ -8,10 +8,10 @@ import numpy as np
 import psutil
 import pytest
 
-from descentlab.jobs.errors import StorageError
 from descentlab.jobs.store import jobs, runs
 from descentlab.jobs.store.database import Database
 from descentlab.jobs.store.runs import Origin
+from descentlab.spec.refusal import StorageError
 from tests.support.reference import (
     assert_same_weights,
     assert_true_to_spec,

@@ -6,7 +6,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from descentlab.jobs.machine import usable_cores
+from descentlab.engine.cores import usable_cores
 from tests.support.reference import (
     HOURS_LONG_CELLS,
     assert_cells_are_true,

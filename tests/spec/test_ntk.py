@@ -5,7 +5,7 @@ from descentlab.spec.model import Model
 from descentlab.spec.ntk import NtkSpec
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.training import Training
-from descentlab.tangent.theory import departures
+from descentlab.tangent.infinite import departures
 
 
 def test_part_of_a_group_keeps_the_regimes_other_settings():

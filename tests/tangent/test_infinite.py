@@ -10,8 +10,7 @@ from scipy.special import roots_legendre
 from descentlab.spec.model import Activation, Model
 from descentlab.tangent import infinite
 from descentlab.tangent.empirical import empirical_kernel
-from descentlab.tangent.infinite import MOMENTS, Gaussians, infinite_kernels
-from descentlab.tangent.theory import why_no_limit
+from descentlab.tangent.infinite import MOMENTS, Gaussians, infinite_kernels, why_no_limit
 from tests.oracle import ACTIVATIONS
 from tests.tangent.jacobian import network_of, relative_error
 

@@ -10,7 +10,7 @@ from descentlab.data.builtin_sources import auto_mpg, generate
 from descentlab.data.encoding import Encoding, Scaling
 from descentlab.data.library import Library
 from descentlab.data.samples import Array, Samples
-from descentlab.spec.base import validated
+from descentlab.spec.base import MAX_INPUTS, MAX_OUTPUTS, validated
 from descentlab.spec.data import (
     AutoMpgData,
     Data,
@@ -20,7 +20,6 @@ from descentlab.spec.data import (
     Split,
     TableData,
 )
-from descentlab.spec.limits import MAX_INPUTS, MAX_OUTPUTS
 from descentlab.spec.refusal import Refusal
 
 PARTS = ("train", "validation", "test")

@@ -14,9 +14,8 @@ from typing import Any
 import numpy as np
 
 from descentlab.data.samples import Array, Column, as_label, is_gap, listed, loose_spelling
-from descentlab.data.tables.numerals import is_ambiguous, read_number, without_unit
-from descentlab.data.tables.text import GAPS, quoted, tidy
-from descentlab.spec.limits import MAX_MAGNITUDE
+from descentlab.data.tables.text import GAPS, is_ambiguous, quoted, read_number, tidy, without_unit
+from descentlab.spec.base import MAX_MAGNITUDE
 from descentlab.spec.refusal import Refusal
 
 FIELD = "x"

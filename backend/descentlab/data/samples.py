@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from descentlab.spec.base import MAX_MAGNITUDE, MAX_OUTPUTS
 from descentlab.spec.data import Task
-from descentlab.spec.limits import MAX_MAGNITUDE, MAX_OUTPUTS
 from descentlab.spec.refusal import Refusal
 
 Array = NDArray[Any]

@@ -1,7 +1,9 @@
-"""How many other cores one large run may borrow. Importing this is cheap."""
+"""How many cores there are, and how many a large run may borrow. Importing this is cheap."""
 
+import math
 import os
 from functools import cache
+from pathlib import Path
 
 MOST_HELPERS = 3
 _limit = MOST_HELPERS
@@ -27,3 +29,16 @@ def limit_spare_cores(count: int) -> int:
     global _limit
     former, _limit = _limit, max(0, min(count, MOST_HELPERS))
     return former
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, within a container's quota if it has one."""
+    cores, quota = allowed_cores(), _cgroup_limit("cpu.max")
+    return min(cores, math.ceil(quota[0] / quota[1])) if quota else cores
+
+
+def _cgroup_limit(name: str) -> list[int]:
+    try:
+        return [int(word) for word in Path("/sys/fs/cgroup", name).read_text().split()]
+    except (OSError, ValueError):  # no such file, or the limit is `max`
+        return []

@@ -11,12 +11,10 @@ import numpy as np
 
 from descentlab.data.samples import Array, Label
 from descentlab.experiments.fitted import FittedModel
-from descentlab.experiments.history import History
 from descentlab.experiments.measures import Scores, measured, measures_of
-from descentlab.experiments.reports import DataFacts, Stamp, data_facts
+from descentlab.experiments.reports import DataFacts, History, Stamp, data_facts
 from descentlab.experiments.setup import Setup, check_decay, resolve_with
-from descentlab.experiments.trainers import Trainer
-from descentlab.experiments.trainers.native import NATIVE
+from descentlab.experiments.trainers import NATIVE, Trainer
 from descentlab.spec.data import Task
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec

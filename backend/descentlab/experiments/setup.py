@@ -13,10 +13,9 @@ from descentlab.engine.architecture import Architecture
 from descentlab.engine.costs import Objective
 from descentlab.engine.network import named_weights
 from descentlab.spec.data import MnistData
-from descentlab.spec.experiment import Experiment
 from descentlab.spec.model import Weights
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.train import TrainSpec
+from descentlab.spec.train import Experiment, TrainSpec
 from descentlab.spec.training import Cost, Training
 
 DEFAULT_VALIDATION_FRACTION = 0.2

@@ -11,11 +11,9 @@ from descentlab.data.prepare import Prepared, load, prepare
 from descentlab.data.samples import Array
 from descentlab.experiments.reports import DataFacts, Stamp, data_facts
 from descentlab.experiments.setup import Setup, resolve_with
-from descentlab.experiments.trainers import Backend
-from descentlab.experiments.trainers.native import NATIVE
+from descentlab.experiments.trainers import NATIVE, Backend
 from descentlab.spec.data import Data, StoredData
-from descentlab.spec.experiment import Trials
-from descentlab.spec.train import TrainSpec
+from descentlab.spec.train import TrainSpec, Trials
 from descentlab.wire import Answer, Json, as_sent
 
 SpecT = TypeVar("SpecT", bound=Trials)

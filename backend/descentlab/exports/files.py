@@ -51,6 +51,12 @@ def _spec(saved: Saved) -> bytes:
     return orjson.dumps(saved.settings, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
+def _script(saved: Saved) -> bytes:
+    if saved.is_custom:
+        raise Refusal("Only a training run of a dense network can be exported as a script.")
+    return script(saved.model(), saved.result).encode()
+
+
 _WRITERS: dict[Export, Callable[[Saved], bytes]] = {
     "spec.json": _spec,
     "result.json": Saved.to_json,
@@ -59,7 +65,7 @@ _WRITERS: dict[Export, Callable[[Saved], bytes]] = {
     "curves.csv": lambda saved: _table(_curve_rows(saved)),
     "curves.json": lambda saved: to_json(list(map(cell_history, saved.cells()))),
     "cells.csv": lambda saved: csv_text(cell_rows(saved)).encode(),
-    "predict.py": lambda saved: script(saved).encode(),
+    "predict.py": _script,
 }
 
 

@@ -20,8 +20,7 @@ from descentlab.experiments.fitted import FittedModel
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import objective_for, output_count
 from descentlab.experiments.study import Cell
-from descentlab.experiments.trainers import Backend
-from descentlab.experiments.trainers.native import NATIVE
+from descentlab.experiments.trainers import NATIVE, Backend
 from descentlab.spec.base import validated
 from descentlab.spec.job import JobSpec, parse_job
 from descentlab.spec.refusal import Refusal

@@ -18,9 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from descentlab.engine.costs import Objective
-from descentlab.exports.saved import Saved
-from descentlab.spec.refusal import Refusal
-from descentlab.spec.train import TrainSpec
+from descentlab.experiments.fitted import FittedModel
 from descentlab.wire import Json
 
 _PACKAGE = "descentlab."
@@ -29,16 +27,13 @@ _PLACEHOLDERS = "ENCODING: Encoding = Encoding([], [])\nMODEL: dict[str, Any] = 
 _OUTPUTS = {Objective.QUADRATIC: "linear", Objective.SOFTMAX_CROSS_ENTROPY: "softmax"}
 
 
-def script(saved: Saved) -> str:
-    if not isinstance(saved.spec, TrainSpec) or saved.encoding is None or saved.is_custom:
-        raise Refusal("Only a training run of a dense network can be exported as a script.")
-    fitted = saved.model()
+def script(fitted: FittedModel, result: Json) -> str:
     network = fitted.network
-    activations = [*(layer.activation for layer in saved.spec.model.layers), "linear"]
+    activations = [*(layer.activation for layer in network.architecture.model.layers), "linear"]
     model = {
-        **{name: saved.result[name] for name in ("version", "seed", "kept_epoch")},
-        "data_hash": saved.result["data"]["hash"],
-        "classes": saved.encoding.classes,
+        **{name: result[name] for name in ("version", "seed", "kept_epoch")},
+        "data_hash": result["data"]["hash"],
+        "classes": fitted.encoding.classes,
         "output": _OUTPUTS.get(fitted.objective, "sigmoid"),
         "input_norm": _packed(network.input_norm) if network.input_norm else {},
         "layers": [
@@ -49,7 +44,7 @@ def script(saved: Saved) -> str:
     # `pformat` writes the user's names and labels as literals, so none of them can become code.
     values = (
         f"{name} = {pformat(value, width=100, compact=True, sort_dicts=False)}"
-        for name, value in {"ENCODING": saved.encoding, "MODEL": model}.items()
+        for name, value in {"ENCODING": fitted.encoding, "MODEL": model}.items()
     )
     before, after = _template().split(_PLACEHOLDERS)
     return before + "\n".join(values) + after

@@ -14,8 +14,8 @@ from descentlab.data.library import Library, MemoryLibrary, source_key
 from descentlab.engine.cores import limit_spare_cores
 from descentlab.experiments.kinds import study_class
 from descentlab.experiments.study import Cell, Study
+from descentlab.jobs.process import Abandoned
 from descentlab.jobs.scheduler import too_many_deaths
-from descentlab.jobs.worker.protocol import Abandoned
 from descentlab.spec.data import StoredData
 from descentlab.spec.job import JOB_SPEC
 from descentlab.spec.refusal import Refusal

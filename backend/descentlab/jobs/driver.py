@@ -12,12 +12,11 @@ import orjson
 
 from descentlab.experiments.kinds import Export, check_offered
 from descentlab.experiments.reports import Status, stamp
-from descentlab.jobs.errors import Conflict, StorageError
 from descentlab.jobs.job import Caller, Job
 from descentlab.jobs.services import Services
 from descentlab.jobs.store import jobs
 from descentlab.jobs.worker.tasks import export
-from descentlab.spec.refusal import Refusal
+from descentlab.spec.refusal import Conflict, Refusal, StorageError
 from descentlab.wire import Json
 
 log = logging.getLogger(__name__)

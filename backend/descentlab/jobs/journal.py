@@ -4,7 +4,7 @@ import asyncio
 import time
 from typing import TypeVar
 
-from descentlab.experiments.history import History
+from descentlab.experiments.reports import History
 from descentlab.jobs.job import MB, Caller, Job
 from descentlab.jobs.services import Services
 from descentlab.jobs.store import jobs, runs

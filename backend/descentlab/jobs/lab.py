@@ -15,18 +15,17 @@ from weakref import WeakValueDictionary
 from descentlab.data.library import FolderLibrary
 from descentlab.experiments.reports import Status
 from descentlab.jobs.driver import Driver
-from descentlab.jobs.errors import Conflict, Forbidden, OverLimit
 from descentlab.jobs.job import NOT_STARTED, Caller, Job, Plan
 from descentlab.jobs.plans import Edit, Proposal, relabelled
+from descentlab.jobs.process import with_library
 from descentlab.jobs.run_driver import RunDriver
 from descentlab.jobs.scheduler import Workers
 from descentlab.jobs.services import Services, Uploads
 from descentlab.jobs.store import jobs, runs
 from descentlab.jobs.store.database import Database
 from descentlab.jobs.study_driver import StudyDriver
-from descentlab.jobs.worker.protocol import with_library
 from descentlab.spec.job import Kind
-from descentlab.spec.refusal import Refusal
+from descentlab.spec.refusal import Conflict, Forbidden, OverLimit, Refusal
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")

@@ -13,11 +13,10 @@ from descentlab.experiments.kinds import study_class
 from descentlab.experiments.setup import Setup, resolve
 from descentlab.jobs.job import Plan
 from descentlab.spec.data import TableData
-from descentlab.spec.experiment import Experiment
 from descentlab.spec.job import JobSpec, parse_job
 from descentlab.spec.model import WeightEdit
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.train import TrainSpec
+from descentlab.spec.train import Experiment, TrainSpec
 
 # Settings of the job rather than of its training.
 LABELS = ("name", "pace", "scratch", "start_paused")

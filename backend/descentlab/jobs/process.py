@@ -1,33 +1,81 @@
-"""The server's handle on one worker process."""
+"""A worker process as the server holds it, and the messages between them.
+
+A message is a length, then a pickle. The server sends `(function, arguments)` and the worker
+answers `(succeeded, value)`, in order. Two messages take effect in the middle of a call: an empty
+one asks the worker to abandon it, and one of a single byte says how many other cores it may use.
+"""
 
 import asyncio
 import os
 import pickle
+import struct
 import sys
 import time
 from asyncio.subprocess import PIPE, Process
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from functools import cached_property
 from pathlib import Path
+from sqlite3 import Connection
+from threading import Event
 from typing import Any, TypeVar, TypeVarTuple
 
 import psutil
 
-from descentlab.jobs.errors import WorkerLost
+from descentlab.data.library import FolderLibrary
 from descentlab.jobs.job import MB
-from descentlab.jobs.worker.protocol import ABANDON, LENGTH, Context, encode, encode_spare_cores
-from descentlab.spec.refusal import Refusal
+from descentlab.jobs.store.database import connect, transaction
+from descentlab.spec.refusal import Refusal, WorkerLost
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
-
+LENGTH = struct.Struct("<Q")
+ABANDON = LENGTH.pack(0)
 # BLAS gives other bits with another number of threads.
 _ONE_THREAD = dict.fromkeys(
     ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 _LOW_PRIORITY = psutil.IDLE_PRIORITY_CLASS if sys.platform == "win32" else 19
 _SECONDS_TO_ABANDON = 0.4
+
+
+def encode_spare_cores(count: int) -> bytes:
+    return LENGTH.pack(1) + bytes([min(count, 255)])
+
+
+def encode(value: Any) -> bytes:
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(data)) + data
+
+
+class Abandoned(BaseException):
+    """The server no longer wants this call's result."""
+
+
+class Context:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.library = FolderLibrary(folder)
+        self.abandoned = Event()
+
+    def store(self) -> AbstractContextManager[Connection]:
+        """A snapshot of the store. Only the server writes to it."""
+        return transaction(self._connection)
+
+    def heartbeat(self) -> None:
+        if self.abandoned.is_set():
+            raise Abandoned
+
+    @cached_property
+    def _connection(self) -> Connection:
+        connection = connect(self.folder)
+        connection.execute("PRAGMA query_only = ON")
+        return connection
+
+
+def with_library(context: Context, function: Callable[[FolderLibrary, *Ts], T], *args: *Ts) -> T:
+    return function(context.library, *args)
 
 
 class Worker:

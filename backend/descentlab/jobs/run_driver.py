@@ -18,7 +18,6 @@ from descentlab.experiments.run import Run
 from descentlab.experiments.views.frames import frame
 from descentlab.exports.files import exported_run
 from descentlab.jobs.driver import Driver
-from descentlab.jobs.errors import Conflict, NotFound, WorkerLost
 from descentlab.jobs.job import NOT_STARTED, Caller, Job
 from descentlab.jobs.journal import Journal
 from descentlab.jobs.plans import Edit, Proposal
@@ -34,7 +33,7 @@ from descentlab.jobs.worker.runs import (
     view,
 )
 from descentlab.spec.model import WeightEdit
-from descentlab.spec.refusal import Refusal
+from descentlab.spec.refusal import Conflict, NotFound, Refusal, WorkerLost
 from descentlab.wire import Json
 
 T = TypeVar("T")

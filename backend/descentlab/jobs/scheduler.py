@@ -13,10 +13,9 @@ from typing import TypeVar, TypeVarTuple
 
 from descentlab.engine.warmup import is_compiled
 from descentlab.experiments.study import Cell
-from descentlab.jobs.errors import WorkerLost
-from descentlab.jobs.process import Worker
-from descentlab.jobs.worker.protocol import Context
+from descentlab.jobs.process import Context, Worker
 from descentlab.jobs.worker.runs import warm_up
+from descentlab.spec.refusal import WorkerLost
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")

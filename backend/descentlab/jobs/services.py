@@ -11,14 +11,14 @@ from descentlab.data.library import FolderLibrary
 from descentlab.data.tables.store import no_such_table
 from descentlab.experiments.study import Executor
 from descentlab.jobs import plans
-from descentlab.jobs.errors import Conflict, Forbidden, NotFound, OverLimit
 from descentlab.jobs.job import MB, Caller, Job, Plan
+from descentlab.jobs.process import with_library
 from descentlab.jobs.scheduler import PoolExecutor, Workers
 from descentlab.jobs.store import jobs, uploads
 from descentlab.jobs.store.database import Database
-from descentlab.jobs.worker.protocol import with_library
 from descentlab.jobs.worker.tasks import run_cell
 from descentlab.spec.data import AutoMpgData, GeneratedData, PointsData
+from descentlab.spec.refusal import Conflict, Forbidden, NotFound, OverLimit
 from descentlab.spec.train import TrainSpec
 
 # How many of one person's runs train at once. The rest stay queued, and hold no memory.

@@ -26,20 +26,16 @@ from descentlab.data.library import FolderLibrary, Library
 from descentlab.data.prepare import load
 from descentlab.data.tables.text import tidy
 from descentlab.engine import warmup
-from descentlab.engine.cores import limit_spare_cores
-from descentlab.experiments.history import History
+from descentlab.engine.cores import limit_spare_cores, usable_cores
 from descentlab.experiments.kinds import study_class
-from descentlab.experiments.reports import Status, stamp
+from descentlab.experiments.reports import History, Status, stamp
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import Setup, resolve
 from descentlab.experiments.study import Cell, DataCache, Executor, Study, run_cells
-from descentlab.experiments.trainers import Backend
-from descentlab.experiments.trainers.native import NATIVE
+from descentlab.experiments.trainers import NATIVE, Backend
 from descentlab.exports.saved import Saved
-from descentlab.jobs.machine import usable_cores
-from descentlab.jobs.process import Worker
+from descentlab.jobs.process import Abandoned, Context, Worker
 from descentlab.jobs.scheduler import Pool, PoolExecutor
-from descentlab.jobs.worker.protocol import Abandoned, Context
 from descentlab.sdk.progress import Bar, Control, score_note, supervised
 from descentlab.spec.job import JobSpec
 from descentlab.spec.refusal import Refusal

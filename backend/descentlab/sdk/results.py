@@ -196,14 +196,14 @@ class TrainResult(Result):
 
     def plot(self, view: Literal["history", "fit"] = "history") -> Any:
         """A Plotly figure of the scores by epoch, or of the model's fit to the data."""
-        from descentlab.sdk.plots import training
+        from descentlab.sdk import plots
 
         if view == "history":
-            return training.history_figure(self._saved.result)
+            return plots.history_figure(self._saved.result)
         if view != "fit":
             raise Refusal("Choose 'history' or 'fit'.", "view")
         spec = self._saved.spec
-        return training.fit_figure(self._model, prepare(spec.data, spec.seed, self._job.library))
+        return plots.fit_figure(self._model, prepare(spec.data, spec.seed, self._job.library))
 
     def _answer(self, rows: Any) -> Predictions:
         return self._model.predict(new_rows(rows, self._model.encoding, self._job.reading))
@@ -299,13 +299,13 @@ class SweepResult(StudyResult):
 
     def plot(self, view: Literal["error", "heatmap"] = "error", *, along: str | None = None) -> Any:
         """A Plotly figure of the error along an axis or `"epochs"`, or over an axis and epochs."""
-        from descentlab.sdk.plots import studies
+        from descentlab.sdk import plots
 
         if view == "heatmap":
-            return studies.heatmap_figure(self._curves("epochs"))
+            return plots.heatmap_figure(self._curves("epochs"))
         if view != "error":
             raise Refusal("Choose 'error' or 'heatmap'.", "view")
-        return studies.error_figure(self._curves(along) if along else self._saved.result)
+        return plots.error_figure(self._curves(along) if along else self._saved.result)
 
     def _curves(self, along: str) -> Json:
         return dict(curves(self._study.spec.with_settings({"along": along}), self._saved.cells()))
@@ -371,7 +371,7 @@ class NtkResult(StudyResult):
 
     def plot(self) -> Any:
         """A Plotly figure of the gap and the drifts, and of each predictor's error, by width."""
-        from descentlab.sdk.plots.studies import comparison_figure
+        from descentlab.sdk.plots import comparison_figure
 
         return comparison_figure(self._saved.result)
 

@@ -15,9 +15,9 @@ from descentlab.data.samples import Array, Samples, is_gap, listed, numbered_nam
 from descentlab.data.tables.read import read_columns, read_table
 from descentlab.data.tables.table import Table
 from descentlab.sdk.settings import parsed, plain
+from descentlab.spec.base import MAX_MAGNITUDE, MAX_ROWS
 from descentlab.spec.data import Reading, StoredData, TableData, Task
 from descentlab.spec.job import JobSpec
-from descentlab.spec.limits import MAX_MAGNITUDE, MAX_ROWS
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
 

@@ -7,11 +7,11 @@ from typing import Self
 
 from starlette.requests import HTTPConnection
 
-from descentlab.jobs.errors import Conflict, OverLimit, Unauthenticated
 from descentlab.jobs.job import OWNER, Caller
 from descentlab.jobs.store import access as stored
 from descentlab.jobs.store.database import Database
 from descentlab.server.settings import Settings
+from descentlab.spec.refusal import Conflict, OverLimit, Unauthenticated
 
 MOST_MEMBERS = 500
 JOIN_PAGE = "join.html"

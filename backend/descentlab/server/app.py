@@ -14,15 +14,14 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from descentlab.jobs.errors import NotFound
 from descentlab.jobs.lab import Lab
 from descentlab.server.access import JOIN_PAGE, Access
 from descentlab.server.guard import BoundedBodies, Guard
-from descentlab.server.responses import Json, Refused, refuse
-from descentlab.server.routes import catalogue, data, exports, jobs, people, runs, studies
+from descentlab.server.routes import catalogue, data, jobs, people, runs, studies
+from descentlab.server.routes.common import Json, Refused, refuse
 from descentlab.server.settings import Settings
 from descentlab.spec.job import JOB_SPEC
-from descentlab.spec.refusal import Refusal
+from descentlab.spec.refusal import NotFound, Refusal
 from descentlab.version import VERSION
 
 _FIRST_TAGS = ("jobs", "runs", "datasets")  # in the reference; the others follow
@@ -31,7 +30,7 @@ _ROUTERS = (
     runs.router,
     runs.views,
     studies.router,
-    exports.router,
+    jobs.exports,
     data.datasets,
     data.router,
     catalogue.router,

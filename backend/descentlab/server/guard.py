@@ -14,12 +14,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from descentlab.data.tables.table import MAX_FILE_BYTES
-from descentlab.jobs.errors import Forbidden, OverLimit, Unauthenticated
 from descentlab.jobs.job import MB, Caller
 from descentlab.server.access import Access
-from descentlab.server.responses import close_refused, refusal_response
+from descentlab.server.routes.common import close_refused, refusal_response
 from descentlab.server.settings import Settings, is_loopback
-from descentlab.spec.refusal import Refusal
+from descentlab.spec.refusal import Forbidden, OverLimit, Refusal, Unauthenticated
 
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "

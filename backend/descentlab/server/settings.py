@@ -1,6 +1,7 @@
-"""The server's options."""
+"""The server's options, and what this machine offers for them."""
 
 import ipaddress
+import socket
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -8,9 +9,31 @@ from urllib.parse import urlsplit
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from descentlab.data.library import default_data_dir
-from descentlab.jobs.machine import usable_cores, usable_memory
+from descentlab.engine.cores import _cgroup_limit, usable_cores
 from descentlab.spec.base import Spec
 from descentlab.spec.refusal import Refusal
+
+
+def usable_memory() -> int:
+    """The machine's memory in bytes, or a container's share of it."""
+    import psutil
+
+    return min([int(psutil.virtual_memory().total), *_cgroup_limit("memory.max")])
+
+
+def network_address() -> str:
+    """Where others are likeliest to find this machine: few networks know a laptop's name."""
+    import psutil
+
+    working = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    addresses = (
+        str(entry.address)
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in working and entry.family == socket.AF_INET
+    )
+    outward = (address for address in addresses if not address.startswith(("127.", "169.254.")))
+    return next(outward, socket.gethostname())
 
 
 def is_loopback(host: str | None) -> bool:

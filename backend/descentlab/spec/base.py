@@ -1,4 +1,4 @@
-"""What all specs share: strict parsing, and settings addressed by dotted path."""
+"""What all specs share: strict parsing, settings by dotted path, and the largest job accepted."""
 
 from collections.abc import Hashable, Mapping
 from functools import cache
@@ -6,9 +6,18 @@ from typing import Annotated, Any, Self, TypeVar, cast, get_args
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, ValidationError, create_model
 
-from descentlab.spec.limits import MAX_MAGNITUDE, MAX_SEED
 from descentlab.spec.refusal import NoSuchSetting, Refusal
 
+MAX_DEPTH = 64
+MAX_UNITS = 16_384
+MAX_PARAMETERS = 50_000_000
+MAX_INPUTS = 20_000
+MAX_OUTPUTS = 1_000
+MAX_ROWS = 2_000_000
+MAX_EPOCHS = 1_000_000
+MAX_CHANGES = 10_000
+MAX_SEED = 2**53 - 1  # the largest integer that survives JSON in a browser
+MAX_MAGNITUDE = 1e30  # squares stay finite in float64, and values in float32
 T = TypeVar("T")
 Number = Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]

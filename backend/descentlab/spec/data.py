@@ -4,8 +4,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
-from descentlab.spec.base import Number, Seed, Spec, chosen_by
-from descentlab.spec.limits import MAX_INPUTS, MAX_MAGNITUDE, MAX_OUTPUTS, MAX_ROWS
+from descentlab.spec.base import (
+    MAX_INPUTS,
+    MAX_MAGNITUDE,
+    MAX_OUTPUTS,
+    MAX_ROWS,
+    Number,
+    Seed,
+    Spec,
+    chosen_by,
+)
 from descentlab.spec.refusal import Refusal
 
 MAX_TABLE_COLUMNS = 5_000

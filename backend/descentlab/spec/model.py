@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from descentlab.spec.base import Number, Spec
-from descentlab.spec.limits import MAX_DEPTH, MAX_PARAMETERS, MAX_UNITS
+from descentlab.spec.base import MAX_DEPTH, MAX_PARAMETERS, MAX_UNITS, Number, Spec
 from descentlab.spec.refusal import Refusal
 
 Activation = Literal["sigmoid", "tanh", "relu", "leaky_relu", "gelu", "erf", "sine", "linear"]

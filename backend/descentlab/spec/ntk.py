@@ -4,13 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, create_model, field_validator
 
-from descentlab.spec.base import Spec
+from descentlab.spec.base import MAX_MAGNITUDE, Spec
 from descentlab.spec.data import Data, GeneratedData
-from descentlab.spec.experiment import Trials, with_width
-from descentlab.spec.limits import MAX_MAGNITUDE
 from descentlab.spec.model import Model, Units
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.train import TrainSpec
+from descentlab.spec.train import TrainSpec, Trials, with_width
 from descentlab.spec.training import Training
 
 # Training rows × outputs. Factorising takes time with its cube and memory with its square.

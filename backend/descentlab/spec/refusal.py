@@ -1,7 +1,7 @@
-"""The one error that users are meant to read."""
+"""The errors that users are meant to read. Those not about a setting have an HTTP status."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 _PLAIN_WORDS = {
     "extra_forbidden": "There is no such setting here. Check its spelling, or remove it.",
@@ -37,3 +37,43 @@ class Refusal(ValueError):
 
 class NoSuchSetting(Refusal):
     """`field` names a setting that does not exist."""
+
+
+class StatusRefusal(Refusal):
+    status: ClassVar[int]
+
+
+class Unauthenticated(StatusRefusal):
+    status = 401
+
+
+class Forbidden(StatusRefusal):
+    status = 403
+
+
+class NotFound(StatusRefusal):
+    status = 404
+
+
+class Conflict(StatusRefusal):
+    """The request does not suit the present state of things."""
+
+    status = 409
+
+
+class OverLimit(StatusRefusal):
+    """A person's share of the server is used up."""
+
+    status = 429
+
+
+class WorkerLost(StatusRefusal):
+    """A worker process ended before it answered."""
+
+    status = 503
+
+
+class StorageError(StatusRefusal):
+    """The store cannot be opened, read or written."""
+
+    status = 507

@@ -7,11 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from descentlab.spec.experiment import Trials, with_width
-from descentlab.spec.limits import MAX_UNITS
+from descentlab.spec.base import MAX_UNITS
 from descentlab.spec.ntk import KernelPredictor
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.train import TrainSpec
+from descentlab.spec.train import TrainSpec, Trials, with_width
 
 MAX_AXES = 8
 MAX_CELLS = 20_000

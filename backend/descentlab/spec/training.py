@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Discriminator, Field, Tag
 
-from descentlab.spec.base import Spec
-from descentlab.spec.limits import MAX_EPOCHS, MAX_MAGNITUDE
+from descentlab.spec.base import MAX_EPOCHS, MAX_MAGNITUDE, Spec
 from descentlab.spec.model import Dropout
 
 Cost = Literal["quadratic", "binary_cross_entropy", "softmax_cross_entropy"]

@@ -18,10 +18,10 @@ from descentlab.data.samples import Array
 from descentlab.engine.activations import LEAK
 from descentlab.engine.layers.norm import EPSILON
 from descentlab.spec.model import Activation, HiddenLayer, Model
+from descentlab.spec.training import Training
 from descentlab.tangent.blocks import fill_by_tiles
 
 Moments = tuple[Array, Array]  # E[σ(u)σ(v)] and E[σ′(u)σ′(v)]
-
 TILE = 128  # rows along a tile's side: its many temporaries stay in the cache
 # tanh z is an average of erf(a z) over scales a. This quadrature rule for that average, a least
 # squares fit, is within 1.5e-7 of tanh and of its slope at every z. Nodes in z itself would step
@@ -35,6 +35,7 @@ TANH_RULE = (
     (1.42838229337, 0.07775383634),
     (1.86638533638, 0.00560099342),
 )
+CUSTOM_NETWORK = "The infinite-width limit is known only for dense networks given as layer lists."
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,3 +168,56 @@ MOMENTS: dict[Activation, Callable[[Gaussians], Moments]] = {
     "sine": _sine,
     "linear": partial(_leaky_relu, leak=1),
 }
+
+
+def why_no_limit(model: Model | None) -> str | None:
+    """None if the kernel tends to one fixed kernel with width. A custom network has no `model`."""
+    if model is None:
+        return CUSTOM_NETWORK
+    if model.parameterization != "ntk":
+        return (
+            "In the standard parameterization the kernel grows with the width, so it has no "
+            "infinite-width limit. The NTK parameterization has one."
+        )
+    if model.input_norm:
+        return (
+            "Input normalisation has a few parameters whose share of the kernel stays random at "
+            "any width, so there is no one infinite-width limit."
+        )
+    return None
+
+
+def departures(model: Model | None, training: Training) -> list[str]:
+    """Each way in which a set-up leaves the regime. A custom network has no `model`."""
+    dropout = training.dropout or (model and any(layer.dropout for layer in model.layers))
+    checks = (
+        (model is None, "The network is a custom one, whose scaling with width is not known."),
+        (
+            model and model.parameterization != "ntk",
+            "The parameterization is the standard one, whose kernel grows with the width.",
+        ),
+        (
+            model and model.input_norm,
+            "The input is normalised, and that layer stays narrow, so its parameters move.",
+        ),
+        (
+            training.cost != "quadratic",
+            "The network minimises a cross-entropy, while its linearisation fits the quadratic "
+            "cost. The network's errors are those of its logits.",
+        ),
+        (
+            training.optimizer != "sgd",
+            f"The network uses {training.optimizer.title()}, while its linearisation takes "
+            "plain steps at half of n/λmax.",
+        ),
+        (
+            training.batch_size != "full",
+            "The network steps on batches, while its linearisation takes as many full steps.",
+        ),
+        (
+            training.l1 or training.l2,
+            "The network's weights are penalised, and only the network's.",
+        ),
+        (dropout, "The network trains with dropout, and its linearisation without."),
+    )
+    return [words for applies, words in checks if applies]

@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from descentlab.data.tables.numerals import read_number, read_numbers
 from descentlab.data.tables.read import read_columns
 from descentlab.data.tables.selection import table_samples
-from descentlab.data.tables.text import JOINT
+from descentlab.data.tables.text import JOINT, read_number, read_numbers
 from descentlab.spec.refusal import Refusal
 from tests.support.data_files import cells
 

@@ -12,8 +12,8 @@ from descentlab.data.tables import table as limits
 from descentlab.data.tables import workbook
 from descentlab.data.tables.read import read_table
 from descentlab.data.tables.selection import table_samples
+from descentlab.spec.base import MAX_ROWS
 from descentlab.spec.data import MAX_TABLE_COLUMNS
-from descentlab.spec.limits import MAX_ROWS
 from descentlab.spec.refusal import Refusal
 from tests.support.data_files import cells, names
 

@@ -7,7 +7,7 @@ from descentlab.content.presets import PRESETS
 from descentlab.data.library import MemoryLibrary
 from descentlab.experiments.ntk.study import NtkStudy
 from descentlab.experiments.sweep.study import SweepStudy
-from descentlab.experiments.trainers.native import starting_network
+from descentlab.experiments.trainers import starting_network
 from descentlab.spec.ntk import NtkSpec
 from descentlab.spec.sweep import SweepSpec
 from tests.tangent.jacobian import jacobian, oracle_of

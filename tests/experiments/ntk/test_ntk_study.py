@@ -7,7 +7,7 @@ from descentlab.content.presets import PRESETS
 from descentlab.data.library import MemoryLibrary
 from descentlab.experiments.ntk.study import NtkStudy
 from descentlab.experiments.sweep.cell import kernel_errors
-from descentlab.experiments.trainers.native import starting_network
+from descentlab.experiments.trainers import starting_network
 from descentlab.spec.ntk import NtkSpec
 from descentlab.spec.refusal import Refusal
 from tests.tangent.jacobian import jacobian, network_of, oracle_of

@@ -10,19 +10,23 @@ from itertools import islice
 import numpy as np
 
 from descentlab.data.samples import Array, as_label, listed, loose_spelling
-from descentlab.data.tables.numerals import (
+from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
+from descentlab.data.tables.table import MAX_CATEGORIES, ColumnInfo
+from descentlab.data.tables.text import (
+    GAPS,
+    JOINT,
     NUMBER_GAPS,
     Numbers,
+    RawTable,
     is_currency,
     is_date,
     is_number,
+    quoted,
     read_numbers,
+    tidy,
     unit_of,
     without_unit,
 )
-from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
-from descentlab.data.tables.table import MAX_CATEGORIES, ColumnInfo
-from descentlab.data.tables.text import GAPS, JOINT, RawTable, quoted, tidy
 from descentlab.spec.data import ColumnType, DecimalMark
 from descentlab.spec.refusal import Refusal
 

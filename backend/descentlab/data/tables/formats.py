@@ -12,9 +12,8 @@ from pathlib import Path
 import arff
 
 from descentlab.data.tables.gather import HEAD_ROWS, gather, joined_columns
-from descentlab.data.tables.numerals import is_date, is_number
 from descentlab.data.tables.table import check_file_size, check_shape
-from descentlab.data.tables.text import RawTable, as_cell, is_blank, quoted
+from descentlab.data.tables.text import RawTable, as_cell, is_blank, is_date, is_number, quoted
 from descentlab.data.tables.workbook import workbook_cells
 from descentlab.spec.data import ColumnType, Reading, Separator
 from descentlab.spec.refusal import Refusal

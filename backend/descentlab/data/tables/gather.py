@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from descentlab.data.tables.layout import Layout, find_layout
-from descentlab.data.tables.numerals import NUMBER_GAPS, is_number
 from descentlab.data.tables.table import Format, check_shape
 from descentlab.data.tables.text import (
     JOINT,
+    NUMBER_GAPS,
     RawTable,
     Row,
     is_blank,
     is_comment,
+    is_number,
     line_word,
     quoted,
 )

@@ -11,8 +11,17 @@ from itertools import pairwise
 from statistics import median, mode
 from typing import NamedTuple
 
-from descentlab.data.tables.numerals import NUMBER_GAPS, is_date, is_number, read_number, unit_of
-from descentlab.data.tables.text import GAPS, Row, is_comment, quoted
+from descentlab.data.tables.text import (
+    GAPS,
+    NUMBER_GAPS,
+    Row,
+    is_comment,
+    is_date,
+    is_number,
+    quoted,
+    read_number,
+    unit_of,
+)
 from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
 

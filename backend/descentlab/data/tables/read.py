@@ -13,8 +13,8 @@ from descentlab.data.tables.formats import read_cells
 from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
 from descentlab.data.tables.table import ColumnInfo, Table, TableInfo, check_shape
 from descentlab.data.tables.text import JOINT, RawTable, as_cell, quoted, tidy
+from descentlab.spec.base import MAX_MAGNITUDE
 from descentlab.spec.data import MAX_NAME_LENGTH, ColumnType, Reading
-from descentlab.spec.limits import MAX_MAGNITUDE
 from descentlab.spec.refusal import Refusal
 
 MOST_NOTES = 30

@@ -7,8 +7,8 @@ import numpy as np
 
 from descentlab.data.samples import Array, Column, Label, Samples, as_label, listed
 from descentlab.data.tables.table import MAX_CATEGORIES, MAX_CELLS, ColumnInfo, Table
+from descentlab.spec.base import MAX_INPUTS
 from descentlab.spec.data import Task
-from descentlab.spec.limits import MAX_INPUTS
 from descentlab.spec.refusal import Refusal
 
 

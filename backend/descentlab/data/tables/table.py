@@ -6,9 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from descentlab.data.samples import Array, Label
-from descentlab.spec.base import Spec
+from descentlab.spec.base import MAX_ROWS, Spec
 from descentlab.spec.data import MAX_TABLE_COLUMNS, ColumnType, Reading, Task
-from descentlab.spec.limits import MAX_ROWS
 from descentlab.spec.refusal import Refusal
 
 MAX_FILE_BYTES = 200_000_000

@@ -9,19 +9,24 @@ from threadpoolctl import threadpool_limits
 
 from descentlab.data.samples import Array
 from descentlab.experiments.estimate import cell_seconds
-from descentlab.experiments.ntk.cell import Comparison, begin, infinite_limit, train
-from descentlab.experiments.ntk.picture import Probe, over_outputs
+from descentlab.experiments.ntk.cell import (
+    Comparison,
+    Probe,
+    begin,
+    infinite_limit,
+    over_outputs,
+    train,
+)
 from descentlab.experiments.ntk.summary import NtkSummary, summarise
 from descentlab.experiments.setup import with_validation_rows
 from descentlab.experiments.study import Cell, Heartbeat, Study
-from descentlab.experiments.trainers.native import starting_network
-from descentlab.experiments.views.points import Points, describe_points
+from descentlab.experiments.trainers import starting_network
+from descentlab.experiments.views.frames import Points, describe_points
 from descentlab.spec.ntk import KernelPredictor, NtkSpec, check_kernel_size
 from descentlab.spec.refusal import Refusal
 from descentlab.tangent.empirical import differentiable, empirical_kernel
-from descentlab.tangent.infinite import infinite_kernels
+from descentlab.tangent.infinite import infinite_kernels, why_no_limit
 from descentlab.tangent.predictors import InfiniteLimit, Linearisation, carry_on
-from descentlab.tangent.theory import why_no_limit
 from descentlab.wire import Answer, Json, Tensor
 
 NAMES = ("network", *get_args(KernelPredictor))

@@ -12,7 +12,7 @@ from descentlab.experiments.run import Divergence
 from descentlab.experiments.study import CellRecord, StudyReport
 from descentlab.spec.model import Model
 from descentlab.spec.ntk import NtkSpec
-from descentlab.tangent.theory import departures, why_no_limit
+from descentlab.tangent.infinite import departures, why_no_limit
 from descentlab.wire import ANSWER, Answer, Json, Real
 
 DISTANCES = ("gap", "kernel_drift", "weight_drift")

@@ -9,19 +9,18 @@ from threadpoolctl import threadpool_limits
 
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
-from descentlab.experiments.history import History
 from descentlab.experiments.measures import Scores, curve_epochs, linear_scores
+from descentlab.experiments.reports import History
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import Setup, linear_targets
 from descentlab.experiments.study import SLICE_SECONDS, Heartbeat
 from descentlab.experiments.sweep.statistics import Residuals
-from descentlab.experiments.trainers import Backend
-from descentlab.experiments.trainers.native import starting_network
+from descentlab.experiments.trainers import Backend, starting_network
 from descentlab.spec.ntk import KernelPredictor
 from descentlab.spec.sweep import SweepSpec
 from descentlab.tangent.empirical import Differentiable, differentiable
+from descentlab.tangent.infinite import why_no_limit
 from descentlab.tangent.predictors import InfiniteLimit, Linearisation
-from descentlab.tangent.theory import why_no_limit
 from descentlab.wire import Json, as_sent
 
 RECORDED = ("parameters", "metrics", "epoch", "kept_epoch", "divergence")

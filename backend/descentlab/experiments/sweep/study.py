@@ -11,8 +11,7 @@ from descentlab.experiments.estimate import cell_seconds
 from descentlab.experiments.setup import Setup, resolve_with, with_validation_rows
 from descentlab.experiments.study import Cell, Heartbeat, Study
 from descentlab.experiments.sweep.cell import fit_cell, solved_weights
-from descentlab.experiments.sweep.series import main_axis
-from descentlab.experiments.sweep.statistics import probe
+from descentlab.experiments.sweep.statistics import main_axis, probe
 from descentlab.experiments.sweep.summary import SweepSummary, summarise
 from descentlab.spec.data import Data, GeneratedData
 from descentlab.spec.ntk import check_kernel_size

@@ -10,19 +10,23 @@ from descentlab.data.prepare import PARTS
 from descentlab.experiments.measures import Scores, error_of
 from descentlab.experiments.run import Divergence
 from descentlab.experiments.study import Cell, CellRecord, StudyReport
-from descentlab.experiments.sweep.series import (
+from descentlab.experiments.sweep.statistics import (
+    Band,
     Series,
     arrange,
+    band,
+    bias_and_variance,
     cells_by_point,
+    counts,
+    listed,
     main_axis,
     series_count,
     usable,
 )
-from descentlab.experiments.sweep.statistics import Band, band, bias_and_variance, counts, listed
 from descentlab.experiments.sweep.verdict import PEAK, Threshold, Verdict, threshold, verdict
 from descentlab.spec.data import Task
 from descentlab.spec.sweep import SweepSpec
-from descentlab.tangent.theory import why_no_limit
+from descentlab.tangent.infinite import why_no_limit
 from descentlab.wire import Answer, Json, Real, Vector
 
 

@@ -10,8 +10,7 @@ from typing import Any, NotRequired
 import numpy as np
 
 from descentlab.data.samples import Array
-from descentlab.experiments.sweep.series import Series
-from descentlab.experiments.sweep.statistics import counts, mean, median
+from descentlab.experiments.sweep.statistics import Series, counts, mean, median
 from descentlab.wire import Answer
 
 FALSE_ALARM_RATE = 0.05

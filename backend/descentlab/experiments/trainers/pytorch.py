@@ -19,10 +19,9 @@ from descentlab.engine.costs import Objective
 from descentlab.engine.optimizers import MOMENTUM
 from descentlab.experiments.measures import accuracy
 from descentlab.experiments.setup import Setup
-from descentlab.spec.experiment import Experiment
 from descentlab.spec.model import Model, WeightEdit
 from descentlab.spec.refusal import Refusal
-from descentlab.spec.train import TrainSpec
+from descentlab.spec.train import Experiment, TrainSpec
 from descentlab.spec.training import Optimizer, Training
 from descentlab.tangent.blocks import blocks, fill_by_tiles
 from descentlab.wire import Json

@@ -13,9 +13,9 @@ from descentlab.engine.costs import Objective
 from descentlab.engine.network import Network
 from descentlab.experiments.fitted import outputs_of
 from descentlab.experiments.run import Run
-from descentlab.experiments.trainers.native import starting_network
+from descentlab.experiments.trainers import starting_network
+from descentlab.experiments.views.frames import Range, sample
 from descentlab.experiments.views.inspection import backpropagate
-from descentlab.experiments.views.points import Range, sample
 from descentlab.spec.model import Activation, HiddenLayer
 from descentlab.wire import Answer, EpochAnswer, Json, Real
 

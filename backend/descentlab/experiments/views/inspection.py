@@ -14,7 +14,7 @@ from descentlab.engine.network import LayerTrace, Network
 from descentlab.experiments.fitted import outputs_of
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import Setup
-from descentlab.experiments.views.points import rows_at
+from descentlab.experiments.views.frames import rows_at
 from descentlab.spec.model import Activation, Model
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.training import Cost

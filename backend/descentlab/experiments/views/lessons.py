@@ -13,8 +13,8 @@ from descentlab.engine.network import Network
 from descentlab.experiments.fitted import outputs_of
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import Setup
-from descentlab.experiments.trainers.native import starting_network
-from descentlab.experiments.views.points import Grid, held_out, sample
+from descentlab.experiments.trainers import starting_network
+from descentlab.experiments.views.frames import Grid, held_out, sample
 from descentlab.spec.model import Model
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Answer, EpochAnswer, Matrix, Real, RunAnswer, Vector

@@ -9,7 +9,7 @@ from descentlab.data.mnist import SIDE
 from descentlab.data.samples import Array, Label
 from descentlab.experiments.fitted import Predictions, chosen_classes, outputs_of
 from descentlab.experiments.run import Run
-from descentlab.experiments.views.points import Points, describe_points, held_out
+from descentlab.experiments.views.frames import Points, describe_points, held_out
 from descentlab.spec.ntk import check_kernel_size
 from descentlab.spec.refusal import Refusal
 from descentlab.tangent.empirical import empirical_kernel

@@ -7,7 +7,7 @@ import numpy as np
 from descentlab.data.samples import Array, Label
 from descentlab.engine.network import LayerParameters
 from descentlab.experiments.run import Run
-from descentlab.experiments.views.points import Grid, sample
+from descentlab.experiments.views.frames import Grid, sample
 from descentlab.wire import Answer, EpochAnswer, Real, Vector
 
 LINES, LINE_POINTS = 13, 49  # each way; the lines cross at their own points

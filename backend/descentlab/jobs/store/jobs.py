@@ -6,8 +6,8 @@ from sqlite3 import Connection, Row
 from typing import Any
 
 from descentlab.experiments.reports import Status
-from descentlab.jobs.errors import NotFound
 from descentlab.jobs.job import Job
+from descentlab.spec.refusal import NotFound
 
 _COLUMNS = [field.name for field in fields(Job) if field.name not in ("spec_json", "seconds_left")]
 

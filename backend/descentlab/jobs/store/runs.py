@@ -12,7 +12,7 @@ from descentlab.data.encoding import Encoding
 from descentlab.data.prepare import PARTS, Prepared
 from descentlab.data.samples import Array
 from descentlab.engine.warmup import fingerprint
-from descentlab.experiments.history import History
+from descentlab.experiments.reports import History
 from descentlab.jobs.job import MB
 from descentlab.jobs.store import jobs
 from descentlab.jobs.store.database import pack, unpack

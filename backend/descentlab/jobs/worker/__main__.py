@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from threading import Event, Thread
 
 from descentlab.engine.cores import limit_spare_cores
-from descentlab.jobs.worker.protocol import LENGTH, Abandoned, Context, encode
+from descentlab.jobs.process import LENGTH, Abandoned, Context, encode
 from descentlab.spec.refusal import Refusal
 
 

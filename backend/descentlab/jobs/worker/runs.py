@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, NamedTuple, TypeVar
 
 from descentlab.engine import warmup
-from descentlab.experiments.history import History
+from descentlab.experiments.reports import History
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import Setup, resolve, resolve_with
 from descentlab.experiments.views.frames import frame
 from descentlab.jobs.job import MB, NOT_STARTED
+from descentlab.jobs.process import Context
 from descentlab.jobs.store import jobs, runs
 from descentlab.jobs.store.database import Damaged, pack, unpack
 from descentlab.jobs.store.runs import Origin
-from descentlab.jobs.worker.protocol import Context
 from descentlab.spec.train import TrainSpec
 from descentlab.wire import to_binary, to_json
 

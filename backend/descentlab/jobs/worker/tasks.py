@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 
 from descentlab.experiments.kinds import Export, study_class
 from descentlab.experiments.study import Cell, DataCache, Study
-from descentlab.experiments.sweep.series import arrange
+from descentlab.experiments.sweep.statistics import arrange
 from descentlab.experiments.sweep.study import Forecast, SweepStudy
 from descentlab.experiments.sweep.summary import Curves, curves
 from descentlab.exports.files import exported
 from descentlab.exports.saved import Saved
+from descentlab.jobs.process import Context
 from descentlab.jobs.store import cells, jobs
-from descentlab.jobs.worker.protocol import Context
 from descentlab.spec.job import JOB_SPEC, JobSpec
 from descentlab.spec.sweep import SweepSpec
 from descentlab.wire import Json, to_json

@@ -7,10 +7,9 @@ from fastapi import APIRouter, Response
 
 from descentlab.content.lessons import Lesson, Outline, lessons
 from descentlab.content.presets import PRESETS, Preset
-from descentlab.jobs.errors import NotFound
-from descentlab.server.dependencies import CurrentLab
-from descentlab.server.responses import Json
+from descentlab.server.routes.common import CurrentLab, Json
 from descentlab.spec.job import JOB_SPEC
+from descentlab.spec.refusal import NotFound
 from descentlab.version import VERSION
 from descentlab.wire import Answer, to_json
 

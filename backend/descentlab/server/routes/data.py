@@ -13,15 +13,13 @@ from descentlab.data.library import FolderLibrary
 from descentlab.data.prepare import prepare
 from descentlab.data.tables.store import Upload, no_such_table
 from descentlab.data.tables.table import TableInfo, check_file_size
-from descentlab.experiments.views.points import MOST_POINTS, Points, describe_points
-from descentlab.jobs.errors import NotFound, StorageError
+from descentlab.experiments.views.frames import MOST_POINTS, Points, describe_points
 from descentlab.jobs.job import Caller
 from descentlab.jobs.lab import Lab
-from descentlab.server.dependencies import CurrentCaller, CurrentLab
-from descentlab.server.responses import Json
+from descentlab.server.routes.common import CurrentCaller, CurrentLab, Json
 from descentlab.spec.base import Seed, Spec
 from descentlab.spec.data import GeneratedData, Reading
-from descentlab.spec.refusal import Refusal
+from descentlab.spec.refusal import NotFound, Refusal, StorageError
 
 datasets = APIRouter(prefix="/api/datasets", tags=["datasets"])
 router = APIRouter(prefix="/api")

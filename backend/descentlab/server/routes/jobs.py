@@ -1,29 +1,37 @@
 """Create, list, control, follow and delete jobs of every kind."""
 
 import asyncio
+import re
 from contextlib import suppress
 from functools import reduce
 from operator import or_
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Request, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, Query, Request, Response, WebSocket, WebSocketDisconnect
 from pydantic import Field, ValidationError, model_validator
 
-from descentlab.experiments.kinds import KINDS
+from descentlab.experiments.kinds import KINDS, Export
 from descentlab.experiments.measures import Scores
 from descentlab.experiments.reports import Stamp, Status
-from descentlab.jobs.errors import StatusRefusal
 from descentlab.jobs.job import JobView
 from descentlab.jobs.plans import LABELS, Edit
 from descentlab.jobs.run_driver import RunDriver
 from descentlab.jobs.stream import RunWatch, StudyWatch, Watch
 from descentlab.jobs.worker.runs import FrameFormat
-from descentlab.server.dependencies import CurrentCaller, CurrentLab, OwnedDriver, ReadableJob
-from descentlab.server.responses import Json, close_refused
-from descentlab.spec.base import Spec
+from descentlab.server.routes.common import (
+    CurrentCaller,
+    CurrentLab,
+    Json,
+    OwnedDriver,
+    ReadableJob,
+    close_refused,
+)
+from descentlab.spec.base import MAX_CHANGES, MAX_EPOCHS, Spec
 from descentlab.spec.job import Kind
-from descentlab.spec.limits import MAX_CHANGES, MAX_EPOCHS
 from descentlab.spec.model import WeightEdit
+from descentlab.spec.refusal import StatusRefusal
 from descentlab.wire import Answer, Vector
 
 _MOST_SETTINGS = 100
@@ -39,6 +47,14 @@ _SPEC_BODY = {
         }
     },
 }
+exports = APIRouter(prefix="/api/jobs/{job_id}", tags=["exports"])
+_MEDIA_TYPES = {
+    ".json": "application/json",
+    ".csv": "text/csv",
+    ".py": "text/x-python",
+    ".safetensors": "application/octet-stream",
+}
+_LONGEST_STEM = 60
 
 
 class JobPage(Answer):
@@ -271,3 +287,26 @@ async def _listen(socket: WebSocket, watch: Watch) -> None:
         with suppress(ValidationError):
             watch.show_units(_StreamOptions.model_validate_json(message.get("text") or "").units)
     raise WebSocketDisconnect
+
+
+@exports.get(
+    "/export/{file}",
+    response_class=Response,
+    responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
+)
+async def export_job(
+    file: Export, job: ReadableJob, lab: CurrentLab, caller: CurrentCaller
+) -> Response:
+    """The job so far, as a file.
+
+    Every job has `spec.json`, and `result.safetensors` and `result.json`, which `descentlab.load`
+    opens. A run adds `history.csv` and `predict.py`, a stand-alone NumPy script. A study adds
+    `cells.csv`, and a sweep `curves.csv` and `curves.json`.
+    """
+    stem = "-".join(re.findall(r"[^\W_]+", job.name or ""))[:_LONGEST_STEM] or job.id
+    disposition = f"attachment; filename*=UTF-8''{quote(f'{stem}-{file}')}"
+    return Response(
+        await (await lab.driver(job.id)).export(caller, file),
+        media_type=_MEDIA_TYPES[PurePath(file).suffix],
+        headers={"Content-Disposition": disposition},
+    )

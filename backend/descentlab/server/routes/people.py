@@ -5,14 +5,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import Field
 
-from descentlab.jobs.errors import Forbidden
 from descentlab.jobs.job import Caller
-from descentlab.jobs.machine import network_address
 from descentlab.server.access import Access, sign_in_link
-from descentlab.server.dependencies import CurrentCaller
-from descentlab.server.responses import Json
-from descentlab.server.settings import Settings, is_loopback
+from descentlab.server.routes.common import CurrentCaller, Json
+from descentlab.server.settings import Settings, is_loopback, network_address
 from descentlab.spec.base import Spec
+from descentlab.spec.refusal import Forbidden
 from descentlab.wire import Answer
 
 router = APIRouter(prefix="/api", tags=["access"])

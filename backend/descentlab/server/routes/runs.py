@@ -10,18 +10,15 @@ from pydantic import Field
 from descentlab.experiments.fitted import Predictions
 from descentlab.experiments.run import Run
 from descentlab.experiments.views import lessons, model
-from descentlab.experiments.views.frames import Frame
+from descentlab.experiments.views.frames import Frame, Points
 from descentlab.experiments.views.health import Health, health
 from descentlab.experiments.views.inspection import Inspection, PathSum, inspection, path_sum
-from descentlab.experiments.views.points import Points
 from descentlab.experiments.views.space import BentSpace, bent_space
-from descentlab.jobs.errors import Conflict
 from descentlab.jobs.store.runs import Origin
 from descentlab.jobs.worker.runs import FrameFormat
-from descentlab.server.dependencies import CurrentCaller, ReadableRun
-from descentlab.server.responses import Json
-from descentlab.spec.base import Spec
-from descentlab.spec.limits import MAX_MAGNITUDE, MAX_ROWS
+from descentlab.server.routes.common import CurrentCaller, Json, ReadableRun
+from descentlab.spec.base import MAX_MAGNITUDE, MAX_ROWS, Spec
+from descentlab.spec.refusal import Conflict
 from descentlab.wire import Answer, Integers
 
 router = APIRouter(prefix="/api/jobs/{job_id}")

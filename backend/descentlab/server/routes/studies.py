@@ -5,22 +5,19 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from descentlab.experiments.ntk.picture import Picture
+from descentlab.experiments.ntk.cell import Picture
 from descentlab.experiments.ntk.study import NtkStudy, Similarity
 from descentlab.experiments.ntk.summary import NtkCell
 from descentlab.experiments.sweep.study import Forecast
 from descentlab.experiments.sweep.summary import CellHistory, Curves, cell_history
-from descentlab.experiments.views.points import Points
-from descentlab.jobs.errors import Conflict, NotFound
+from descentlab.experiments.views.frames import Points
 from descentlab.jobs.job import Job
 from descentlab.jobs.plans import Proposal
 from descentlab.jobs.worker import tasks
-from descentlab.server.dependencies import CurrentCaller, CurrentLab, ReadableJob
-from descentlab.server.responses import Json
-from descentlab.spec.base import Number
-from descentlab.spec.limits import MAX_EPOCHS
+from descentlab.server.routes.common import CurrentCaller, CurrentLab, Json, ReadableJob
+from descentlab.spec.base import MAX_EPOCHS, Number
 from descentlab.spec.ntk import NtkSpec
-from descentlab.spec.refusal import Refusal
+from descentlab.spec.refusal import Conflict, NotFound, Refusal
 from descentlab.spec.sweep import MAX_CELLS
 from descentlab.wire import Answer
 

@@ -1,1 +1,0 @@
-"""Plotly figures of results, in the colours of the pages."""
