@@ -15,7 +15,6 @@ from descentlab.data.samples import Array, Label
 from descentlab.engine.network import Network
 from descentlab.experiments.fitted import FittedModel, chosen_classes, outputs_of
 from descentlab.experiments.run import Run
-from descentlab.experiments.views.model import confusion
 from descentlab.spec.data import Task
 from descentlab.wire import Answer, EpochAnswer, Integers, Matrix, Real, RunAnswer, Tensor, Vector
 
@@ -320,3 +319,8 @@ def _as_bytes(values: Array, factor: Array | float, shift: float) -> Array:
     # A network on the brink of diverging overflows off the data.
     with np.errstate(invalid="ignore"):
         return np.asarray(values * factor + shift).astype(np.uint8)
+
+
+def confusion(labels: Array, chosen: Array, classes: int) -> Array:
+    """Counts, with a row for each true class."""
+    return np.bincount(labels * classes + chosen, minlength=classes**2).reshape(classes, classes)

@@ -6,10 +6,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from descentlab.data.mnist import SIDE
-from descentlab.data.samples import Array, Label
+from descentlab.data.samples import Label
 from descentlab.experiments.fitted import Predictions, chosen_classes, outputs_of
 from descentlab.experiments.run import Run
-from descentlab.experiments.views.frames import Points, describe_points, held_out
+from descentlab.experiments.views.frames import Points, confusion, describe_points, held_out
 from descentlab.spec.ntk import check_kernel_size
 from descentlab.spec.refusal import Refusal
 from descentlab.tangent.empirical import empirical_kernel
@@ -76,11 +76,6 @@ def run_kernel(run: Run) -> RunKernel:
     with threadpool_limits(1):
         kernel = empirical_kernel(run.model.network, rows.x)
     return {"epoch": run.epoch, "outputs": outputs, "rows": rows.index, "kernel": kernel}
-
-
-def confusion(labels: Array, chosen: Array, classes: int) -> Array:
-    """Counts, with a row for each true class."""
-    return np.bincount(labels * classes + chosen, minlength=classes**2).reshape(classes, classes)
 
 
 class Mistake(Answer):
