@@ -11,7 +11,7 @@ import orjson
 from descentlab.data.encoding import Encoding
 from descentlab.data.prepare import PARTS, Prepared
 from descentlab.data.samples import Array
-from descentlab.engine.warmup import fingerprint
+from descentlab.engine.cache import fingerprint
 from descentlab.experiments.reports import History
 from descentlab.jobs.job import MB
 from descentlab.jobs.store import jobs
