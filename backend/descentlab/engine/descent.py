@@ -42,22 +42,24 @@ class Descent:
         self._objective = int(objective)
         self._parts = {name: kernels.Examples(architecture, x, y) for name, (x, y) in parts.items()}
         self._table = architecture.table.copy()  # its dropout is this run's own
-        self._capacity = min(architecture.block_rows, max(len(x) for x, _ in parts.values()))
-        self._work = architecture.new_work(self._capacity)
         memory = padded_zeros(MEMORY_ROWS * architecture.length, architecture.dtype)
         self._memory = memory.reshape(MEMORY_ROWS, -1)
         self._no_logits = np.empty((0, 0), architecture.dtype)
         self.rows_per_call = max(1, WORK_PER_CALL // (architecture.length + 1000))
-        batch = self._capacity if training.batch_size == "full" else training.batch_size
-        self._descend, self._evaluate = kernels.descend, kernels.evaluate
-        if architecture.length * min(self._capacity, batch) > WORTH_SHARING:
-            spare = self._work[self._capacity * architecture.row_work :]
-            helpers = HelperThreads(help_with_products, spare)
-            self._descend = partial(helpers.call, kernels.descend)
-            self._evaluate = partial(helpers.call, kernels.evaluate)
+        capacity = min(architecture.block_rows, max(len(x) for x, _ in parts.values()))
         self._state = np.zeros(1, kernels.STATE)
-        self._set(seed=seed, objective=self._objective, capacity=self._capacity)
+        self._set(seed=seed, objective=self._objective, capacity=capacity)
         self._set(weights=architecture.weights_length)
+
+        work = architecture.new_work(capacity)
+        arrays, train = (self._table, network.parameters, work), self._parts["train"].record
+        self._descend = partial(kernels.descend, *arrays, self._memory, train, self._state)
+        self._evaluate = partial(kernels.evaluate, *arrays, capacity)
+        batch = capacity if training.batch_size == "full" else training.batch_size
+        if architecture.length * min(capacity, batch) > WORTH_SHARING:
+            helpers = HelperThreads(help_with_products, work[capacity * architecture.row_work :])
+            self._descend = partial(helpers.call, self._descend)
+            self._evaluate = partial(helpers.call, self._evaluate)
         self._optimizer: Optimizer = "sgd"
         self.configure(training)
 
@@ -86,16 +88,7 @@ class Descent:
         while self.epoch < until:
             if self._optimizer != self._wanted_optimizer:
                 self._switch_optimizer()
-            self.epoch = self._descend(
-                self._table,
-                self.network.parameters,
-                self._work,
-                self._memory,
-                self._parts["train"].record,
-                self._state,
-                until,
-                self.rows_per_call,
-            )
+            self.epoch = self._descend(until, self.rows_per_call)
             if (now := time.perf_counter()) >= deadline:
                 break
         self.seconds += now - started
@@ -108,15 +101,7 @@ class Descent:
     def score(self, part: str) -> dict[str, float]:
         """The mean `cost` on a part, and its `mse` or its `accuracy`."""
         examples = self._parts[part]
-        cost, correct = self._evaluate(
-            self._table,
-            self.network.parameters,
-            self._work,
-            self._capacity,
-            examples.record,
-            self._objective,
-            self._no_logits,
-        )
+        cost, correct = self._evaluate(examples.record, self._objective, self._no_logits)
         rows = len(examples.x)
         if self._objective == Objective.QUADRATIC:
             return {"cost": cost / rows, "mse": 2 * cost / rows / self.network.architecture.outputs}

@@ -10,31 +10,9 @@ from descentlab.engine.costs import Objective, count_correct, output_delta
 from descentlab.engine.layers.base import Gradient, Net, net_of, targets_of, values_of
 from descentlab.engine.optimizers import learn
 from descentlab.engine.randomness import epoch_key, shuffle_rows
+from descentlab.engine.simd import matrix, vector
 from descentlab.engine.simd.compiler import compiled, expanded, inlined, kernel
-from descentlab.engine.simd.matrix import (
-    Array,
-    Matrix,
-    at,
-    byte_pointer,
-    index_pointer,
-    lanes,
-    load,
-    load_some,
-    offset,
-    pointer_like,
-    prefetch,
-    start_of,
-    store,
-)
-from descentlab.engine.simd.vector import (
-    VECTOR_BYTES,
-    filled,
-    flush_denormals,
-    lane_numbers,
-    restore_mode,
-    total,
-    where,
-)
+from descentlab.engine.simd.matrix import Array, Matrix, at, lanes, load, offset, start_of, store
 
 NO_OBJECTIVE = -1
 # The settings of gradient descent, and how far it has come.
@@ -72,7 +50,7 @@ class Examples:
 @inlined
 def _copy_row(out: Matrix, row: int, source: Any, scale: float) -> None:
     for column in range(0, out.columns, lanes(out)):
-        values = load_some(out, offset(source, column), out.columns - column)
+        values = matrix.load_some(out, offset(source, column), out.columns - column)
         store(out, row, column, values * scale)
 
 
@@ -80,8 +58,8 @@ def _copy_row(out: Matrix, row: int, source: Any, scale: float) -> None:
 def _fetch(net: Net, examples: Any, first: int, shuffled: bool) -> None:
     """Copy the rows from place `first` on into the input layer, and their targets beside it."""
     x, y = values_of(net, 0).z, targets_of(net)
-    numbers, pixels = pointer_like(x.data, examples.x), byte_pointer(examples.x)
-    targets, order = pointer_like(y.data, examples.y), index_pointer(examples.order)
+    numbers, pixels = matrix.pointer_like(x.data, examples.x), matrix.byte_pointer(examples.x)
+    targets, order = matrix.pointer_like(y.data, examples.y), matrix.index_pointer(examples.order)
     has_pixels, has_labels, has_targets = examples.pixels, examples.labels, examples.y != 0
     for row in range(net.rows):
         source = order[first + row] if shuffled else first + row
@@ -89,15 +67,15 @@ def _fetch(net: Net, examples: Any, first: int, shuffled: bool) -> None:
             _copy_row(x, row, offset(pixels, source * x.columns), 1 / 255)
             if shuffled:  # images are too many for the cache, so send for the next block's now
                 coming = order[min(first + row + net.rows, examples.count - 1)] * x.columns
-                for line in range(0, x.columns + VECTOR_BYTES, VECTOR_BYTES):
-                    prefetch(offset(pixels, coming + line))
+                for line in range(0, x.columns + vector.VECTOR_BYTES, vector.VECTOR_BYTES):
+                    matrix.prefetch(offset(pixels, coming + line))
         else:
             _copy_row(x, row, offset(numbers, source * x.columns), 1.0)
         if has_labels:
-            one = filled(load(y, row, 0), 1)
+            one = vector.filled(load(y, row, 0), 1)
             for column in range(0, y.columns, lanes(y)):
-                is_class = lane_numbers(one) + column == targets[source]
-                store(y, row, column, where(is_class, one, 0))
+                is_class = vector.lane_numbers(one) + column == targets[source]
+                store(y, row, column, vector.where(is_class, one, 0))
         elif has_targets:
             _copy_row(y, row, offset(targets, source * y.columns), 1.0)
 
@@ -114,7 +92,7 @@ def descend(
     most_rows: int,
 ) -> int:
     """Train until an epoch is complete or `most_rows` are used. Returns the epoch reached."""
-    mode = flush_denormals()
+    mode = vector.flush_denormals()
     state, data = states[0], examples[0]
     flat = Matrix(start_of(parameters), 1, len(parameters), 0, 1)
     moments = Matrix(start_of(memory), memory.shape[0], memory.shape[1], memory.shape[1], 1)
@@ -123,7 +101,7 @@ def descend(
     while state.epoch < until_epoch and most_rows > 0:
         key = epoch_key(state.seed, state.epoch)
         if state.row == 0 and shuffled:
-            shuffle_rows(index_pointer(data.order), data.count, key)
+            shuffle_rows(matrix.index_pointer(data.order), data.count, key)
         # A batch too large for one block goes through in several.
         batch_start = state.row - state.row % state.batch
         batch = min(state.batch, data.count - batch_start)
@@ -141,7 +119,7 @@ def descend(
         state.row += rows
         if state.row == data.count:
             state.epoch, state.row = state.epoch + 1, 0
-    restore_mode(mode)
+    vector.restore_mode(mode)
     return int(state.epoch)
 
 
@@ -162,7 +140,7 @@ def evaluate(
     logits: Array,
 ) -> tuple[float, int]:
     """The summed cost and the count of rows classed rightly, or with no objective, `logits`."""
-    mode = flush_denormals()
+    mode = vector.flush_denormals()
     data = examples[0]
     cost, correct = 0.0, 0
     for first in range(0, data.count, capacity):
@@ -177,7 +155,7 @@ def evaluate(
         cost += output_delta(objective, output.z, targets_of(net), output.delta, True)
         if objective != Objective.QUADRATIC:
             correct += count_correct(output.z, targets_of(net))
-    restore_mode(mode)
+    vector.restore_mode(mode)
     return cost, correct
 
 
@@ -196,7 +174,7 @@ def propagate(
     With no objective, the backward pass starts from the output's δ as the caller left it.
     The mean gradient is written if there is room for it. Returns the summed cost.
     """
-    mode = flush_denormals()
+    mode = vector.flush_denormals()
     data = examples[0]
     net = net_of(table, parameters, work, data.count, data.count)
     output = values_of(net, net.depth)
@@ -208,17 +186,17 @@ def propagate(
         backward(net)
     if len(gradient):
         add_gradient(net, Gradient(start_of(gradient), 1 / data.count, 0.0, 0.0))
-    restore_mode(mode)
+    vector.restore_mode(mode)
     return cost
 
 
 @kernel
 def copy_if_finite(out: Array, parameters: Array) -> bool:
     source = Matrix(start_of(parameters), 1, len(parameters), 0, 1)
-    check = filled(load(source, 0, 0), 0)
+    check = vector.filled(load(source, 0, 0), 0)
     for column in range(0, source.columns, lanes(source)):
         check += load(source, 0, column) * 0  # NaN for anything that is not finite
-    if total(check) != 0:
+    if vector.total(check) != 0:
         return False
     target = Matrix(start_of(out), 1, len(out), 0, 1)
     for column in range(0, source.columns, lanes(source)):

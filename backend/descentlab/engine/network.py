@@ -10,7 +10,7 @@ import numpy as np
 from descentlab.engine import kernels
 from descentlab.engine.architecture import Architecture
 from descentlab.engine.costs import Objective
-from descentlab.engine.kernels import Examples
+from descentlab.engine.kernels import NO_OBJECTIVE, Examples
 from descentlab.engine.layers.base import Term
 from descentlab.engine.simd.matrix import Array, padded_zeros
 from descentlab.spec.model import Weights
@@ -139,15 +139,8 @@ class Network:
         architecture, examples = self.architecture, Examples(self.architecture, x)
         capacity = max(1, min(len(x), architecture.block_rows))
         logits = np.empty((len(x), architecture.outputs), architecture.dtype)
-        kernels.evaluate(
-            architecture.table,
-            self.parameters,
-            architecture.new_work(capacity),
-            capacity,
-            examples.record,
-            kernels.NO_OBJECTIVE,
-            logits,
-        )
+        arrays = architecture.table, self.parameters, architecture.new_work(capacity)
+        kernels.evaluate(*arrays, capacity, examples.record, NO_OBJECTIVE, logits)
         return logits
 
     def trace(self, x: Array, output_delta: Array | None = None) -> list[LayerTrace]:
@@ -155,7 +148,7 @@ class Network:
 
         Given ∂·/∂z of the last layer, it also carries that derivative back through the network.
         """
-        values = self._values(x, output_delta)
+        _, values = self._propagate(x, output_delta=output_delta)
         traces = []
         for first, last in self.architecture.spans:
             z, a = values[first].get("z", values[first]["a"]), values[last]["a"]
@@ -168,7 +161,7 @@ class Network:
 
     def terms(self, x: Array, output_delta: Array) -> list[Term]:
         """Each row's derivative of `output_delta` · logits, along the parameters of `named`."""
-        values = self._values(x, output_delta)
+        _, values = self._propagate(x, output_delta=output_delta)
         return [
             term._replace(names=tuple(f"{entry.group}.{name}" for name in term.names))
             for entry, below, own in zip(
@@ -179,7 +172,8 @@ class Network:
 
     def change(self, x: Array, direction: Self) -> Array:
         """How fast the logits change as the parameters move along `direction`."""
-        values, change = self._values(x), None
+        _, values = self._propagate(x)
+        change = None
         for index, entry in enumerate(self.architecture.entries[1:], 1):
             own, moved = self._views[index], direction._views[index]
             change = entry.layer.change(values[index - 1]["a"], change, values[index], own, moved)
@@ -189,41 +183,35 @@ class Network:
 
     def cost(self, x: Array, y: Array, objective: Objective) -> tuple[float, Array]:
         """The mean cost, and δᴸ for each row."""
-        work = self.architecture.new_work(len(x))
-        cost = self._propagate(work, Examples(self.architecture, x, y), objective, False)
-        return cost / len(x), self.architecture.values_in(work, len(x))[-1]["delta"]
+        cost, values = self._propagate(x, y, objective)
+        return cost / len(x), values[-1]["delta"]
 
     def gradient(self, x: Array, y: Array, objective: Objective) -> Self:
         """The gradient of the mean cost, without penalties, in the shape of a network."""
         gradient = type(self)(self.architecture)
-        work, examples = self.architecture.new_work(len(x)), Examples(self.architecture, x, y)
-        self._propagate(work, examples, objective, True, gradient.parameters)
+        self._propagate(x, y, objective, gradient=gradient.parameters)
         return gradient
 
     def _propagate(
         self,
-        work: Array,
-        examples: Examples,
-        objective: int,
-        backwards: bool,
+        x: Array,
+        y: Array | None = None,
+        objective: int = NO_OBJECTIVE,
+        output_delta: Array | None = None,
         gradient: Array | None = None,
-    ) -> float:
-        if not len(examples.x):
-            return 0.0
-        table, room = self.architecture.table, work[:0] if gradient is None else gradient
-        return kernels.propagate(
-            table, self.parameters, work, examples.record, int(objective), backwards, room
-        )
-
-    def _values(self, x: Array, output_delta: Array | None = None) -> list[dict[str, Array]]:
-        """Each entry's values after a forward pass, and a backward pass if given its start."""
-        work = self.architecture.new_work(len(x))
-        values = self.architecture.values_in(work, len(x))
+    ) -> tuple[float, list[dict[str, Array]]]:
+        """The summed cost and each entry's values. A δ or a `gradient` adds a backward pass."""
+        architecture, examples = self.architecture, Examples(self.architecture, x, y)
+        work = architecture.new_work(len(x))
+        values = architecture.values_in(work, len(x))
+        if not len(x):
+            return 0.0, values
         if output_delta is not None:
             values[-1]["delta"][:] = output_delta
-        examples = Examples(self.architecture, x)
-        self._propagate(work, examples, kernels.NO_OBJECTIVE, output_delta is not None)
-        return values
+        backwards = output_delta is not None or gradient is not None
+        room = work[:0] if gradient is None else gradient
+        arrays = architecture.table, self.parameters, work
+        return kernels.propagate(*arrays, examples.record, int(objective), backwards, room), values
 
 
 def flattened(weights: Mapping[str, Any]) -> dict[str, Any]:

@@ -88,9 +88,7 @@ class NtkSpec(Trials):
 
     def train_spec(self, width: int, trial: int = 0) -> TrainSpec:
         """One cell's network as a run. The data is drawn from the job's seed in every trial."""
-        run = TrainSpec(
-            seed=self.trial_seed(trial), data=self.data, model=self.model, training=self.training
-        )
+        run = self.trial_run(trial)
         if self.data.seed is None:
             run = run.with_settings({"data.seed": self.seed})
         return with_width(run, width, "widths") if self.model.hidden else run

@@ -62,14 +62,11 @@ class SweepSpec(Trials):
 
     def train_spec(self, at: Mapping[str, Any], trial: int = 0) -> TrainSpec:
         """The single run that has these axis values."""
-        base = TrainSpec(
-            seed=self.trial_seed(trial), data=self.data, model=self.model, training=self.training
-        )
         settings = {path: at[path] for path in at if path not in ("width", "ridge")}
         if self.search and self.data.seed is None:
             # With a new split a trial, one trial's test rows would vote as another's validation.
             settings = {"data.seed": self.seed, **settings}
-        spec = base.with_settings(settings)
+        spec = self.trial_run(trial).with_settings(settings)
         return with_width(spec, at["width"], "width") if "width" in at else spec
 
     @field_validator("axes")

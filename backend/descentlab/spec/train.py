@@ -43,23 +43,6 @@ class Experiment(Spec):
 ExperimentT = TypeVar("ExperimentT", bound=Experiment)
 
 
-class Trials(Experiment):
-    """An experiment that is repeated with fresh random draws."""
-
-    trials: int = Field(5, ge=1, le=MAX_TRIALS)
-    """Repeats of each setting, each with fresh random draws."""
-
-    @property
-    @abstractmethod
-    def cell_count(self) -> int: ...
-
-    def trial_seed(self, trial: int) -> int:
-        """Trial 0 is the job's own seed. Later ones are hashed, so that two seeds share none."""
-        if trial == 0:
-            return self.seed
-        return int.from_bytes(hashlib.sha256(f"{self.seed} {trial}".encode()).digest()[:6])
-
-
 def with_width(spec: ExperimentT, width: int, field: str) -> ExperimentT:
     """Give the narrowest hidden layer `width` units, and keep the others' ratios to it."""
     units = [layer.units for layer in spec.model.layers]
@@ -143,3 +126,24 @@ class TrainSpec(Experiment):
         kept = [change.model_copy(update={"set": {}}) for change in past if change.weights]
         start = {"training": self.training_at(0), "changes": kept}
         return self.model_copy(update=start).with_settings(settings)
+
+
+class Trials(Experiment):
+    """An experiment that is repeated with fresh random draws."""
+
+    trials: int = Field(5, ge=1, le=MAX_TRIALS)
+    """Repeats of each setting, each with fresh random draws."""
+
+    @property
+    @abstractmethod
+    def cell_count(self) -> int: ...
+
+    def trial_seed(self, trial: int) -> int:
+        """Trial 0 is the job's own seed. Later ones are hashed, so that two seeds share none."""
+        if trial == 0:
+            return self.seed
+        return int.from_bytes(hashlib.sha256(f"{self.seed} {trial}".encode()).digest()[:6])
+
+    def trial_run(self, trial: int) -> TrainSpec:
+        seed = self.trial_seed(trial)
+        return TrainSpec(seed=seed, data=self.data, model=self.model, training=self.training)

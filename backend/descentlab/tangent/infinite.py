@@ -35,7 +35,6 @@ TANH_RULE = (
     (1.42838229337, 0.07775383634),
     (1.86638533638, 0.00560099342),
 )
-CUSTOM_NETWORK = "The infinite-width limit is known only for dense networks given as layer lists."
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +69,7 @@ class _Rows(NamedTuple):
 
 
 def infinite_kernels(model: Model, x: Array, x2: Array | None = None) -> InfiniteKernels:
-    """For a model that has a limit: see `descentlab.tangent.theory.why_no_limit`."""
+    """For a model that has a limit: see `why_no_limit`."""
     layers = model.layers
 
     def tile(top: _Rows, side: _Rows) -> Array:
@@ -173,7 +172,7 @@ MOMENTS: dict[Activation, Callable[[Gaussians], Moments]] = {
 def why_no_limit(model: Model | None) -> str | None:
     """None if the kernel tends to one fixed kernel with width. A custom network has no `model`."""
     if model is None:
-        return CUSTOM_NETWORK
+        return "The infinite-width limit is known only for dense networks given as layer lists."
     if model.parameterization != "ntk":
         return (
             "In the standard parameterization the kernel grows with the width, so it has no "

@@ -181,11 +181,8 @@ class InfiniteLimit:
         """
         basis, cross = self.spectrum.eigenvectors, infinite_kernels(self.model, x, self.x)
         own = infinite_kernels(self.model, x).nngp.diagonal()
-        ntk, nngp, among = (
-            cross.ntk @ basis,
-            cross.nngp @ basis,
-            basis.T @ self.kernels.nngp @ basis,
-        )
+        ntk, nngp = cross.ntk @ basis, cross.nngp @ basis
+        among = basis.T @ self.kernels.nngp @ basis
         variances = []
         with np.errstate(over="ignore", invalid="ignore"):
             for gains in (self.spectrum.gains() * self.spectrum.learnt(*schedule)).T:

@@ -9,18 +9,8 @@ from typing import ClassVar, Self, assert_never
 
 import numpy as np
 
-from descentlab.engine.layers.base import (
-    Arrays,
-    Gradient,
-    Layer,
-    Net,
-    Term,
-    matrix_at,
-    settings_of,
-    spare_of,
-    values_of,
-    vector_at,
-)
+from descentlab.engine.layers import base
+from descentlab.engine.layers.base import Arrays, Gradient, Layer, Net, Term, settings_of, values_of
 from descentlab.engine.simd.compiler import compiled
 from descentlab.engine.simd.matrix import Array, Shape, stride_of, sum_rows
 from descentlab.engine.simd.products import Target, product, times_transpose, transpose_times
@@ -89,30 +79,30 @@ class Dense(Layer):
     @compiled
     def forward(net: Net, index: int) -> None:
         layer, a, z = settings_of(net, index), values_of(net, index - 1).a, values_of(net, index).z
-        weight = matrix_at(net.parameters, layer, layer.weight, a.columns)
-        bias = vector_at(net.parameters, layer, layer.bias)
+        weight = base.matrix_at(net.parameters, layer, layer.weight, a.columns)
+        bias = base.vector_at(net.parameters, layer, layer.bias)
         s, beta = layer.weight_scale, layer.bias_scale
-        product(Target(z, s, bias, beta), a, weight, spare_of(net))  # s W a + β b
+        product(Target(z, s, bias, beta), a, weight, base.spare_of(net))  # s W a + β b
 
     @staticmethod
     @compiled
     def backward(net: Net, index: int) -> None:
         layer, delta = settings_of(net, index), values_of(net, index).delta
         below = values_of(net, index - 1).delta
-        weight = matrix_at(net.parameters, layer, layer.weight, below.columns)
-        times_transpose(below, layer.weight_scale, delta, weight, spare_of(net))  # s Wᵀ δ
+        weight = base.matrix_at(net.parameters, layer, layer.weight, below.columns)
+        times_transpose(below, layer.weight_scale, delta, weight, base.spare_of(net))  # s Wᵀ δ
 
     @staticmethod
     @compiled
     def add_gradient(net: Net, index: int, out: Gradient) -> None:
         layer, delta = settings_of(net, index), values_of(net, index).delta
         a = values_of(net, index - 1).a
-        weight = matrix_at(out.flat, layer, layer.weight, a.columns)
-        bias = vector_at(out.flat, layer, layer.bias)
+        weight = base.matrix_at(out.flat, layer, layer.weight, a.columns)
+        bias = base.vector_at(out.flat, layer, layer.bias)
         s, beta = out.scale * layer.weight_scale, out.scale * layer.bias_scale
         sum_rows(bias, delta, None, beta, out.keep)  # β δ
         target = Target(weight, s, weight, out.keep_weights)
-        transpose_times(target, a, delta, spare_of(net))  # s δ aᵀ
+        transpose_times(target, a, delta, base.spare_of(net))  # s δ aᵀ
 
     def terms(self, a: Array, values: Arrays) -> list[Term]:
         return [Term(("weight", "bias"), values["delta"], a, self.weight_scale, self.bias_scale)]

@@ -6,28 +6,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from descentlab.engine.layers.base import (
-    Arrays,
-    Gradient,
-    Layer,
-    Net,
-    Term,
-    block_at,
-    settings_of,
-    values_of,
-    vector_at,
-)
+from descentlab.engine.layers import base
+from descentlab.engine.layers.base import Arrays, Gradient, Layer, Net, Term, settings_of, values_of
 from descentlab.engine.simd.compiler import compiled
-from descentlab.engine.simd.matrix import (
-    Array,
-    Shape,
-    lanes,
-    load,
-    offset,
-    store,
-    sum_rows,
-    unpadded,
-)
+from descentlab.engine.simd.matrix import Array, Shape, lanes, load, store, sum_rows, unpadded
 from descentlab.engine.simd.vector import filled, fma, total
 from descentlab.spec.model import HiddenLayer, Model
 
@@ -58,10 +40,10 @@ class LayerNorm(Layer):
     @compiled
     def forward(net: Net, index: int) -> None:
         layer, a, z = settings_of(net, index), values_of(net, index - 1).a, values_of(net, index).z
-        gain = vector_at(net.parameters, layer, layer.gain)
-        shift = vector_at(net.parameters, layer, layer.shift)
-        normal = block_at(net, layer, layer.normal)
-        inverse_std = offset(net.work, layer.inverse_std * net.capacity)
+        gain = base.vector_at(net.parameters, layer, layer.gain)
+        shift = base.vector_at(net.parameters, layer, layer.shift)
+        normal = base.block_at(net, layer, layer.normal)
+        inverse_std = base.block_at(net, layer, layer.inverse_std).data
         zero = filled(load(a, 0, 0), 0)
         for row in range(a.rows):
             sums = squares = zero
@@ -85,9 +67,9 @@ class LayerNorm(Layer):
         """With g = gain · δ, it is (g − ḡ − â mean(g â)) / std."""
         layer, delta = settings_of(net, index), values_of(net, index).delta
         below = values_of(net, index - 1).delta
-        gain = vector_at(net.parameters, layer, layer.gain)
-        normal = block_at(net, layer, layer.normal)
-        inverse_std = offset(net.work, layer.inverse_std * net.capacity)
+        gain = base.vector_at(net.parameters, layer, layer.gain)
+        normal = base.block_at(net, layer, layer.normal)
+        inverse_std = base.block_at(net, layer, layer.inverse_std).data
         zero = filled(load(delta, 0, 0), 0)
         for row in range(delta.rows):
             sums = along = zero
@@ -105,9 +87,9 @@ class LayerNorm(Layer):
     @compiled
     def add_gradient(net: Net, index: int, out: Gradient) -> None:
         layer, delta = settings_of(net, index), values_of(net, index).delta
-        normal = block_at(net, layer, layer.normal)
-        sum_rows(vector_at(out.flat, layer, layer.shift), delta, None, out.scale, out.keep)
-        sum_rows(vector_at(out.flat, layer, layer.gain), delta, normal, out.scale, out.keep)
+        normal = base.block_at(net, layer, layer.normal)
+        sum_rows(base.vector_at(out.flat, layer, layer.shift), delta, None, out.scale, out.keep)
+        sum_rows(base.vector_at(out.flat, layer, layer.gain), delta, normal, out.scale, out.keep)
 
     def terms(self, a: Array, values: Arrays) -> list[Term]:
         delta = values["delta"]

@@ -23,7 +23,6 @@ PLANE: Range = (-6.0, 6.0)  # where generated and drawn points lie
 MOST_POINTS = 2000  # of each part
 MOST_SAMPLED_ROWS = 500
 MOST_SAMPLED_VALUES = 2_000_000  # rows × units
-_GRIDS: "WeakKeyDictionary[Prepared, Grid | None]" = WeakKeyDictionary()
 SURFACE_SIDE, CURVE_POINTS, UNIT_SIDE = 100, 200, 25
 MOST_SURFACE_BYTES = 80_000
 MOST_WEIGHT_BYTES = 88_000
@@ -31,6 +30,7 @@ MOST_LAYER_HEATMAPS, MOST_HEATMAPS = 16, 96
 MOST_CONFUSED_CLASSES = 30
 # Parameters × rows that one picture may cost: about 10 ms.
 MOST_WORK = 1e9
+_GRIDS: "WeakKeyDictionary[Prepared, Grid | None]" = WeakKeyDictionary()
 
 
 class Bounds(Answer):
@@ -307,12 +307,8 @@ def _heatmaps(layers: list[Array], grid: Grid) -> Iterator[Heatmaps]:
     scale = np.abs(by_unit).max(axis=1)
     values = _as_bytes(by_unit, 127 / np.maximum(scale, 1e-30)[:, None], 128.5)
     for start, end in pairwise(accumulate((a.shape[1] for a in layers), initial=0)):
-        shape = [end - start, *grid.shape(UNIT_SIDE)]
-        yield {
-            "shape": shape,
-            "scale": scale[start:end],
-            "values": values[start:end].reshape(shape),
-        }
+        own, shape = slice(start, end), [end - start, *grid.shape(UNIT_SIDE)]
+        yield {"shape": shape, "scale": scale[own], "values": values[own].reshape(shape)}
 
 
 def _as_bytes(values: Array, factor: Array | float, shift: float) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, assert_never
+from typing import Literal, NamedTuple, assert_never
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -35,6 +35,7 @@ STANDARD_ERRORS = 3.0
 HIGH_RATE = 0.3
 ROOMY = 16  # units
 XAVIER = {"model.init": "xavier", "initial_weights": None}
+USUAL_SCALES = {"model.weight_std": 1, "model.bias_std": 0.1}
 _STARTS: "WeakKeyDictionary[Run, tuple[float, list[Vitals]]]" = WeakKeyDictionary()
 
 
@@ -236,12 +237,8 @@ class Examination:
             return None
         if self._starts_from_zero:
             text = "No error gets back to layer 1: it must pass through weights that are all zero."
-            return Diagnosis(
-                name="vanishing",
-                layer=1,
-                text=text,
-                fix=Fix(label="Start from random weights", set=XAVIER),
-            )
+            fix = Fix(label="Start from random weights", set=XAVIER)
+            return Diagnosis(name="vanishing", layer=1, text=text, fix=fix)
         shrunk = (
             f"is {last / first:,.0f} times smaller" if first > 1e-9 * last else "has faded away"
         )
@@ -264,9 +261,8 @@ class Examination:
             seen, unseen = metrics["train_accuracy"], metrics[f"{part}_accuracy"]
             variance = max(unseen * (1 - unseen), 1 / rows) / rows
             noise = math.sqrt(variance + seen * (1 - seen) / len(run.setup.data.train))
-            clear = seen > WELL_LEARNT and seen - unseen > max(
-                ACCURACY_GAP, STANDARD_ERRORS * noise
-            )
+            least = max(ACCURACY_GAP, STANDARD_ERRORS * noise)
+            clear = seen > WELL_LEARNT and seen - unseen > least
             text = (
                 f"Accuracy is {seen:.0%} on the training rows but {unseen:.0%} on the {part} rows."
             )
@@ -309,10 +305,7 @@ class Examination:
         if not spec.data.standardize and not self.run.setup.data.encoding.pixels:
             return Fix(label="Standardise the data", set={"data.standardize": True})
         if spec.model.parameterization == "ntk":
-            return Fix(
-                label="Start from smaller weights",
-                set={"model.weight_std": 1, "model.bias_std": 0.1},
-            )
+            return Fix(label="Start from smaller weights", set=USUAL_SCALES)
         if spec.model.init != "xavier" or spec.initial_weights:
             return Fix(label="Start from smaller weights", set=XAVIER)
         return Fix(label="Use ReLU with He weights", set=self._rebuilt("relu", "he"))
@@ -323,7 +316,7 @@ class Examination:
         penalty = float(f"{max(3 * training.l2, 0.005 * len(self.run.setup.data.train)):.1g}")
         return Fix(label=f"Raise L2 to {penalty:g}", set={"training.l2": penalty})
 
-    def _rebuilt(self, activation: Activation, init: str) -> dict[str, Any]:
+    def _rebuilt(self, activation: Activation, init: str) -> Json:
         """The settings that give every hidden layer this activation."""
         settings = {"model.activation": activation, "model.init": init, "initial_weights": None}
         for index, layer in enumerate(self.run.spec.model.hidden):

@@ -1,19 +1,17 @@
 """One row's forward and backward pass: in numbers, in equations, and as a sum over paths."""
 
 import math
-from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, product
-from typing import Self
 
 import numpy as np
 
-from descentlab.data.prepare import Rows
+from descentlab.data.prepare import Prepared, Rows
 from descentlab.data.samples import Label
 from descentlab.engine.costs import Objective
 from descentlab.engine.network import LayerTrace, Network
 from descentlab.experiments.fitted import outputs_of
 from descentlab.experiments.run import Run
-from descentlab.experiments.setup import Setup
 from descentlab.experiments.views.frames import rows_at
 from descentlab.spec.model import Activation, Model
 from descentlab.spec.refusal import Refusal
@@ -65,43 +63,29 @@ class ExampleRow(Answer):
     target: Label
 
 
-@dataclass(frozen=True, eq=False)
-class Example:
-    """One row of the data."""
+def _example(data: Prepared, index: int | None) -> tuple[Rows, ExampleRow]:
+    """`index` is the row's place in the whole data; None is the first training row."""
+    index = int(data.train.index[0]) if index is None else index
+    for part, rows in data.parts.items():
+        if len(at := np.flatnonzero(rows.index == index)):
+            row, classes, numbers = rows_at(rows, at), data.encoding.classes, data.samples.x[index]
+            x = numbers.tolist() if len(numbers) <= 2 else None
+            y = classes[row.y[0]] if classes else float(data.encoding.target_units(row.y)[0, 0])
+            return row, {"index": index, "part": part, "x": x, "target": y}
+    raise Refusal(f"This run uses no row {index}. Take an index from its points.", "index")
 
-    setup: Setup
-    part: str
-    row: Rows
 
-    @classmethod
-    def find(cls, setup: Setup, index: int | None) -> Self:
-        """`index` is the row's place in the whole data; None is the first training row."""
-        wanted = setup.data.train.index[0] if index is None else index
-        for part, rows in setup.data.parts.items():
-            if len(at := np.flatnonzero(rows.index == wanted)):
-                return cls(setup, part, rows_at(rows, at))
-        raise Refusal(f"This run uses no row {index}. Take an index from its points.", "index")
-
-    def describe(self) -> ExampleRow:
-        data, index = self.setup.data, int(self.row.index[0])
-        classes, numbers = data.encoding.classes, data.samples.x[index]
-        target = classes[self.row.y[0]] if classes else data.encoding.target_units(self.row.y)[0, 0]
-        return {
-            "index": index,
-            "part": self.part,
-            "x": numbers.tolist() if len(numbers) <= 2 else None,
-            "target": target if classes else float(target),
-        }
-
-    def finite_difference(self, network: Network, layer: int, unit: int, source: int) -> float:
-        """The cost's slope along one weight, from two forward passes. Give a spare `network`."""
-        weight = network.layers[layer].weight
-        original, ends = weight[unit, source], []
-        for nudge in (NUDGE, -NUDGE):
-            weight[unit, source] = original + nudge
-            ends.append(network.cost(self.row.x, self.row.y, self.setup.objective)[0])
-        weight[unit, source] = original
-        return (ends[0] - ends[1]) / (2 * NUDGE)
+def _finite_difference(
+    spare: Network, row: Rows, objective: Objective, layer: int, unit: int, source: int
+) -> float:
+    """The cost's slope along one weight, from two forward passes through a copy of the network."""
+    weight = spare.layers[layer].weight
+    original, ends = weight[unit, source], []
+    for nudge in (NUDGE, -NUDGE):
+        weight[unit, source] = original + nudge
+        ends.append(spare.cost(row.x, row.y, objective)[0])
+    weight[unit, source] = original
+    return (ends[0] - ends[1]) / (2 * NUDGE)
 
 
 class GradientCheck(Answer):
@@ -146,8 +130,9 @@ class Inspection(EpochAnswer):
 
 def inspection(run: Run, index: int | None = None) -> Inspection:
     setup, network = run.setup, run.model.network
-    example, spare = Example.find(setup, index), network.copy()
-    cost, traces = backpropagate(network, example.row, setup.objective)
+    row, example = _example(setup.data, index)
+    slope_along = partial(_finite_difference, network.copy(), row, setup.objective)
+    cost, traces = backpropagate(network, row, setup.objective)
     activations = [trace.a[0] for trace in traces[:-1]]
     activations.append(outputs_of(traces[-1].z, setup.objective)[0])
     shown = [np.arange(min(len(a), MOST_UNITS)) for a in activations]
@@ -158,8 +143,8 @@ def inspection(run: Run, index: int | None = None) -> Inspection:
         units, sources = shown[number], shown[number - 1]
         below, delta = activations[number - 1][sources], trace.delta[0, units]
         gradient = own.weight_scale * np.outer(delta.astype(np.float64), below)
-        row, column = np.unravel_index(np.abs(gradient).argmax(), gradient.shape)
-        unit, source = int(units[row]), int(sources[column])
+        down, across = np.unravel_index(np.abs(gradient).argmax(), gradient.shape)
+        unit, source = int(units[down]), int(sources[across])
         equations = layer_equations(run.spec.model, setup.objective, number)
         return {
             "shape": list(own.weight.shape),
@@ -175,8 +160,8 @@ def inspection(run: Run, index: int | None = None) -> Inspection:
             "check": {
                 "unit": unit,
                 "input": source,
-                "backpropagation": float(gradient[row, column]),
-                "finite_difference": example.finite_difference(spare, number - 1, unit, source),
+                "backpropagation": float(gradient[down, across]),
+                "finite_difference": slope_along(number - 1, unit, source),
             },
         }
 
@@ -184,8 +169,8 @@ def inspection(run: Run, index: int | None = None) -> Inspection:
         layers = [layer(number) for number in range(1, len(traces))]
     return {
         "epoch": run.epoch,
-        "example": example.describe(),
-        "y": setup.targets(example.row.y)[0, :MOST_UNITS].astype(np.float64).tolist(),
+        "example": example,
+        "y": setup.targets(row.y)[0, :MOST_UNITS].astype(np.float64).tolist(),
         "cost": cost,
         "cost_equation": mathml(COSTS[setup.cost]),
         "nudge": NUDGE,
@@ -247,8 +232,8 @@ def path_sum(run: Run, index: int | None = None) -> PathSum:
             "layer normalisation. Use narrower layers.",
             "model.hidden",
         )
-    example = Example.find(run.setup, index)
-    _, traces = backpropagate(network, example.row, run.setup.objective)
+    row, example = _example(run.setup.data, index)
+    _, traces = backpropagate(network, row, run.setup.objective)
     first = network.layers[0].weight_scale * float(traces[0].a[0, 0])
 
     def path(units: tuple[int, ...]) -> GradientPath:
@@ -264,11 +249,11 @@ def path_sum(run: Run, index: int | None = None) -> PathSum:
     paths = [path((0, *rest)) for rest in product(*map(range, sizes[2:]))]
     return {
         "epoch": run.epoch,
-        "example": example.describe(),
+        "example": example,
         "sizes": sizes,
         "paths": paths,
         "sum": sum(each["product"] for each in paths),
         "backpropagation": first * float(traces[1].delta[0, 0]),
-        "finite_difference": example.finite_difference(network.copy(), 0, 0, 0),
+        "finite_difference": _finite_difference(network.copy(), row, run.setup.objective, 0, 0, 0),
         "nudge": NUDGE,
     }

@@ -5,6 +5,7 @@ from typing import Any, NotRequired
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from descentlab import wire
 from descentlab.data.mnist import SIDE
 from descentlab.data.samples import Label
 from descentlab.experiments.fitted import Predictions, chosen_classes, outputs_of
@@ -13,16 +14,6 @@ from descentlab.experiments.views.frames import Points, confusion, describe_poin
 from descentlab.spec.ntk import check_kernel_size
 from descentlab.spec.refusal import Refusal
 from descentlab.tangent.empirical import empirical_kernel
-from descentlab.wire import (
-    Answer,
-    EpochAnswer,
-    IntegerMatrix,
-    Integers,
-    Matrix,
-    Real,
-    RunAnswer,
-    Vector,
-)
 
 MAX_SENT_SIZE = 2_000  # of a kernel; its JSON is 80 MB
 MOST_PICTURED_UNITS = 100
@@ -37,18 +28,18 @@ def predict(run: Run, kept: bool, rows: list[Any]) -> Predictions:
     return (run.kept if kept else run.model).predict(rows)
 
 
-class NormArrays(Answer):
-    gain: NotRequired[Vector]
-    shift: NotRequired[Vector]
+class NormArrays(wire.Answer):
+    gain: NotRequired[wire.Vector]
+    shift: NotRequired[wire.Vector]
 
 
 class LayerArrays(NormArrays):
-    weight: Matrix
+    weight: wire.Matrix
     """Outputs × inputs."""
-    bias: Vector
+    bias: wire.Vector
 
 
-class RunWeights(EpochAnswer):
+class RunWeights(wire.EpochAnswer):
     layers: list[LayerArrays]
     input_norm: NotRequired[NormArrays]
 
@@ -62,11 +53,11 @@ def weights(run: Run, kept: bool) -> RunWeights:
     return answer
 
 
-class RunKernel(EpochAnswer):
+class RunKernel(wire.EpochAnswer):
     outputs: int
-    rows: Integers
+    rows: wire.Integers
     """The training rows' places in the source."""
-    kernel: Matrix
+    kernel: wire.Matrix
     """With k `outputs`, row i's output o has the index i·k + o."""
 
 
@@ -78,16 +69,16 @@ def run_kernel(run: Run) -> RunKernel:
     return {"epoch": run.epoch, "outputs": outputs, "rows": rows.index, "kernel": kernel}
 
 
-class Mistake(Answer):
+class Mistake(wire.Answer):
     index: int
     label: Label
     predicted: Label
-    output: Real
+    output: wire.Real
     """The predicted class's."""
-    pixels: Integers
+    pixels: wire.Integers
 
 
-class Digits(RunAnswer):
+class Digits(wire.RunAnswer):
     """The kept model, on the test images, or else the validation or training ones."""
 
     side: int
@@ -96,9 +87,9 @@ class Digits(RunAnswer):
     sizes: dict[str, int]
     part: str
     units: int
-    weights: IntegerMatrix
+    weights: wire.IntegerMatrix
     """The first layer's first units, each scaled to lie within ±127."""
-    confusion: IntegerMatrix
+    confusion: wire.IntegerMatrix
     """A row for each true class."""
     wrong: int
     mistakes: list[Mistake]

@@ -51,13 +51,11 @@ def bent_space(run: Run) -> BentSpace:
     if grid:
         inputs = np.vstack([inputs, data.encoding.inputs(lines.reshape(-1, grid.dimensions))])
     traces = network.trace(inputs)[:-1]
-    named = [(f"Layer {number}", trace.a) for number, trace in enumerate(traces)]
+    named = [(f"Layer {n}" if n else "Input", trace.a) for n, trace in enumerate(traces)]
     if grid and (data.encoding.features or network.input_norm):
         places = np.nan_to_num(data.samples.x[rows.index]), lines.reshape(-1, grid.dimensions)
         name = "Features" if data.encoding.features else "Normalised"
         named[:1] = [("Input", np.vstack(places)), (name, traces[0].a)]
-    else:
-        named[0] = "Input", traces[0].a
 
     stages = []
     previous = None
