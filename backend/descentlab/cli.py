@@ -110,19 +110,18 @@ def run(
     _collect_garbage_rarely()
     from descentlab.experiments.kinds import KINDS, check_offered
     from descentlab.exports.saved import read_saved
-    from descentlab.sdk.execution import Cores, LocalJob
+    from descentlab.sdk.execution import Cores
     from descentlab.sdk.files import check_writable, export_for, open_spec, read_file
-    from descentlab.sdk.progress import Interrupted, bar_for
+    from descentlab.sdk.progress import Bar, Interrupted
     from descentlab.sdk.results import result_class
     from descentlab.sdk.settings import merged
-    from descentlab.sdk.sources import source_of, table_path
+    from descentlab.sdk.sources import job_of, table_path
 
     overrides = dict(map(_setting, changes or ())) | ({"target": target} if target else {})
     base, folder = open_spec(spec)
     settings, common = merged(base, overrides), context.obj
     data_dir = data_dir or common.data_dir
-    source = source_of(settings, table, None, folder, data_dir)
-    job = LocalJob(source.spec, source.library, reading=source.reading)
+    job = job_of(settings, table, None, folder, data_dir)
     inputs = [Path(spec), table, table_path(settings, folder)]
     for path in out or ():
         check_offered(job.spec.kind, export_for(path, job.spec.kind))
@@ -132,7 +131,7 @@ def run(
     cores = Cores(workers or common.workers, scheduler or common.scheduler)
     earlier = read_saved(read_file(resume)) if resume else None
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a batch system ends a job
-    bar = bar_for(job.title, not quiet, delay=0)
+    bar = Bar(job.title, not quiet, delay=0)
     try:
         result = result_class(job.spec).carried_out(job, bar, cores, earlier, data_dir)
     except Interrupted as stop:

@@ -19,7 +19,7 @@ from descentlab.experiments.reports import Status
 from descentlab.exports.saved import read_saved
 from descentlab.sdk.calls import reopened
 from descentlab.sdk.files import AnyPath, open_spec, read_file
-from descentlab.sdk.progress import bar_for
+from descentlab.sdk.progress import Bar
 from descentlab.sdk.results import AnyResult
 from descentlab.sdk.settings import merged, plain
 from descentlab.sdk.sources import own_data, table_path
@@ -163,7 +163,7 @@ class RemoteJob:
     def wait(self, progress: bool = True, patience: float = _PATIENCE_SECONDS) -> AnyResult:
         """The result, once the job has ended. Ctrl-C ends the wait, and leaves the job running."""
         job, lost_at = self.info(), None
-        bar = bar_for(tidy(job["name"] or "") or job["kind"], progress)
+        bar = Bar(tidy(job["name"] or "") or job["kind"], progress)
         done, unit = ("epoch", "epochs") if "epochs" in job else ("cells_done", "cells")
         try:
             while True:

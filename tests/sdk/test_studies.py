@@ -12,7 +12,6 @@ import pytest
 import descentlab
 from descentlab import Refusal
 from descentlab.experiments.study import Study
-from descentlab.sdk import results
 from tests.support.server import wait_until
 
 X = np.random.default_rng(1).normal(size=(80, 2))
@@ -96,7 +95,7 @@ def test_ctrl_c_keeps_each_finished_cell_and_resuming_runs_only_the_rest(interru
 
 
 def test_only_the_newest_interrupted_results_are_kept(interrupt_after, monkeypatch, tmp_path):
-    monkeypatch.setattr(results, "MOST_RESCUED", 2)
+    monkeypatch.setattr("descentlab.sdk.files.MOST_RESCUED", 2)
     paths = []
     for _ in range(3):
         interrupt_after(0)

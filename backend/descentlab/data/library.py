@@ -13,7 +13,7 @@ from descentlab.data.samples import Samples
 from descentlab.data.tables.selection import table_samples
 from descentlab.data.tables.store import TableStore, Upload, no_such_table
 from descentlab.data.tables.table import Table
-from descentlab.spec.data import MnistData, Reading, Split, StoredData, TableData, Task
+from descentlab.spec.data import MnistData, Reading, Split, StoredData, TableData
 from descentlab.spec.refusal import Refusal
 
 
@@ -72,22 +72,14 @@ class FolderLibrary:
             return mnist.mnist_samples(data, self.mnist_folder)
         if self.tables.find(data.dataset) is None:
             raise no_such_table(data.dataset)
-        target = data.target if isinstance(data.target, str) else tuple(data.target)
-        return _table_samples(
-            self.tables, data.dataset, target, data.task, tuple(data.inputs or ())
-        )
+        return _table_samples(self.tables, source_key(data))
 
 
 # Every cell of a sweep asks for the same rows.
 @lru_cache(maxsize=1)
-def _table_samples(
-    store: TableStore,
-    dataset: str,
-    target: str | tuple[str, ...],
-    task: Task | None,
-    inputs: tuple[str, ...],
-) -> Samples:
-    return table_samples(store.table(dataset), target, task, inputs)
+def _table_samples(store: TableStore, key: str) -> Samples:
+    data = TableData.model_validate_json(key)
+    return table_samples(store.table(data.dataset), data.target, data.task, data.inputs)
 
 
 def default_data_dir() -> Path:

@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import os
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -154,7 +154,7 @@ def download(folder: Path, progress: Progress = lambda share: None) -> None:
 
         (folder / PROGRESS_FILE).write_bytes(b"")
         try:
-            _store([_fetch(idx, _mirrors(), count) for idx in IDX_FILES], folder)
+            _store([_fetch(idx, count) for idx in IDX_FILES], folder)
         finally:
             (folder / PROGRESS_FILE).unlink()
 
@@ -176,11 +176,6 @@ def _lock(folder: Path) -> FileLock:
     return FileLock(folder / "lock")
 
 
-def _mirrors() -> Sequence[str]:
-    chosen = os.environ.get(MIRRORS_VARIABLE)
-    return PUBLIC_MIRRORS if chosen is None else chosen.replace(",", " ").split()
-
-
 def _read_local(idx: IdxFile, source: Path) -> bytes:
     # Some archivers unpack train-images-idx3-ubyte.gz as train-images.idx3-ubyte, in a folder.
     pattern = idx.name.replace("-idx", "?idx") + "*"
@@ -198,9 +193,11 @@ def _read_local(idx: IdxFile, source: Path) -> bytes:
     raise Refusal(f"{source} has no {idx.name} or {idx.name}.gz. Give the folder that holds it.")
 
 
-def _fetch(idx: IdxFile, mirrors: Sequence[str], count: Callable[[int], None]) -> bytes:
+def _fetch(idx: IdxFile, count: Callable[[int], None]) -> bytes:
     import httpx
 
+    chosen = os.environ.get(MIRRORS_VARIABLE)
+    mirrors = PUBLIC_MIRRORS if chosen is None else chosen.replace(",", " ").split()
     failures = []
     for number, mirror in enumerate(mirrors, 1):
         url = f"{mirror.rstrip('/')}/{idx.name}.gz"

@@ -44,6 +44,9 @@ class Rows:
     def __len__(self) -> int:
         return len(self.index)
 
+    def at(self, places: Array | slice) -> "Rows":
+        return Rows(self.x[places], self.y[places], self.index[places])
+
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
@@ -61,6 +64,11 @@ class Prepared:
     @property
     def sizes(self) -> dict[str, int]:
         return {name: len(getattr(self, name)) for name in PARTS}
+
+
+def evenly(count: int, most: int) -> slice:
+    """Every kth of `count` rows, so that at most `most` are left."""
+    return slice(None, None, -(-count // most))
 
 
 def load(data: Data, seed: int, library: Library) -> Samples:

@@ -82,4 +82,9 @@ def curve_epochs(epochs: int) -> tuple[int, ...]:
     """Where a sweep's cell is scored: epoch 0, then log-spaced ones. A short run keeps them all."""
     if epochs <= CURVE_POINTS:
         return tuple(range(epochs + 1))
-    return (0, *np.unique(np.geomspace(1, epochs, CURVE_POINTS).round().astype(int)).tolist())
+    return (0, *log_spaced(epochs, CURVE_POINTS).tolist())
+
+
+def log_spaced(last: int, count: int) -> Array:
+    """At most `count` whole numbers from 1 to `last`."""
+    return np.unique(np.geomspace(1, last, count).round().astype(np.int64))

@@ -1,4 +1,4 @@
-"""What a result says, the same from the server, the command and Python."""
+"""What results share: a status, a stamp, the facts of their data, and scores by epoch."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -47,15 +47,15 @@ class Stamp(Answer):
     status: Status
 
 
+def stamp(kind: Kind, seed: int, status: Status, version: str = VERSION) -> Stamp:
+    return {"kind": kind, "version": version, "seed": seed, "status": status}
+
+
 class DataFacts(Answer):
     source: str
     hash: str
     """The SHA-256 of the rows. Where each trial draws its own, of the first trial's."""
     notes: list[str]
-
-
-def stamp(kind: Kind, seed: int, status: Status, version: str = VERSION) -> Stamp:
-    return {"kind": kind, "version": version, "seed": seed, "status": status}
 
 
 def data_facts(spec: Experiment, samples: Samples) -> DataFacts:
@@ -81,9 +81,6 @@ class History:
         }
         return cls(np.concatenate([piece.epochs for piece in pieces]), columns)
 
-    def _column(self, name: str) -> Array:
-        return self.columns[name] if name in self.columns else np.full(len(self), np.nan)
-
     def between(self, first: int, last: int | None = None) -> Self:
         start = self.epochs.searchsorted(first)
         stop = None if last is None else self.epochs.searchsorted(last, "right")
@@ -95,3 +92,6 @@ class History:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         return cls(arrays["epochs"], {name: arrays[name] for name in arrays if name != "epochs"})
+
+    def _column(self, name: str) -> Array:
+        return self.columns[name] if name in self.columns else np.full(len(self), np.nan)

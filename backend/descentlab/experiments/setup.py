@@ -1,6 +1,7 @@
 """Fill in the defaults that depend on the data, and refuse what cannot be trained."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from descentlab.spec.data import MnistData
 from descentlab.spec.model import Weights
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import Experiment, TrainSpec
-from descentlab.spec.training import Cost, Training
+from descentlab.spec.training import Cost
 
 DEFAULT_VALIDATION_FRACTION = 0.2
 SpecT = TypeVar("SpecT", bound=Experiment)
@@ -91,11 +92,10 @@ def resolve_with(spec: TrainSpec, data: Prepared) -> Setup:
             "data.validation_fraction",
         )
     spec.model.check_size(setup.inputs, setup.outputs, "model.hidden")
-    training = spec.training
-    _check_decay(training, len(data.train))
-    for change in spec.changes:
-        training = change.applied_to(training)
-        _check_decay(training, len(data.train))
+    stages = accumulate(spec.changes, lambda t, change: change.applied_to(t), initial=spec.training)
+    for training in stages:
+        if not training.relative_rate:
+            check_decay(training.learning_rate, training.l2, len(data.train))
     _check_weights(setup)
     return setup
 
@@ -110,11 +110,6 @@ def _cost(chosen: Cost | None, encoding: Encoding) -> Cost:
             "training.cost",
         )
     return "quadratic"
-
-
-def _check_decay(training: Training, rows: int) -> None:
-    if not training.relative_rate:
-        check_decay(training.learning_rate, training.l2, rows)
 
 
 def check_decay(rate: float, l2: float, rows: int) -> None:

@@ -2,8 +2,10 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Generic, Literal, Protocol, Self, TypeVar
 
 from descentlab.data.library import Library
@@ -14,6 +16,7 @@ from descentlab.experiments.setup import Setup, resolve_with
 from descentlab.experiments.trainers import NATIVE, Backend
 from descentlab.spec.data import Data, StoredData
 from descentlab.spec.train import TrainSpec, Trials
+from descentlab.tangent.predictors import carry_on
 from descentlab.wire import Answer, Json, as_sent
 
 SpecT = TypeVar("SpecT", bound=Trials)
@@ -81,12 +84,9 @@ class DataCache:
         return prepared
 
     def _make_room(self) -> None:
-        kept, total = [], 0
-        for entry in self.entries[: MOST_ENTRIES - 1]:
-            total += entry.size
-            if total <= MOST_BYTES:
-                kept.append(entry)
-        self.entries = kept
+        newest = self.entries[: MOST_ENTRIES - 1]
+        totals = list(accumulate(entry.size for entry in newest))
+        self.entries = newest[: bisect_right(totals, MOST_BYTES)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +137,7 @@ class Study(ABC, Generic[SpecT]):
         order = [*self.awaited_cells(), *longest_first]
         return {index: seconds[index] for index in order if index not in finished}
 
-    def run_cell(self, index: int, heartbeat: Heartbeat = lambda: None) -> Cell:
+    def run_cell(self, index: int, heartbeat: Heartbeat = carry_on) -> Cell:
         """The same numbers wherever and whenever it runs."""
         with self.backend.on_one_thread():
             record, arrays = self._run_cell(index, heartbeat)

@@ -7,15 +7,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, cast
 
-from descentlab.data.library import FolderLibrary, Library, default_data_dir
+from descentlab.data.library import FolderLibrary, default_data_dir
 from descentlab.data.prepare import load as load_samples
 from descentlab.exports.saved import Saved, read_saved
 from descentlab.sdk.execution import Cores, LocalJob
 from descentlab.sdk.files import AnyPath, open_spec, read_file
-from descentlab.sdk.progress import bar_for
+from descentlab.sdk.progress import Bar
 from descentlab.sdk.results import AnyResult, NtkResult, SweepResult, TrainResult, result_class
 from descentlab.sdk.settings import merged, with_stand_in_model
-from descentlab.sdk.sources import AbsentRows, Source, source_of
+from descentlab.sdk.sources import AbsentRows, job_of
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
 
@@ -98,11 +98,7 @@ def run(
 
 
 def load(
-    path: AnyPath,
-    x: Any = None,
-    y: Any = None,
-    *,
-    network: MakeModule | None = None,
+    path: AnyPath, x: Any = None, y: Any = None, *, network: MakeModule | None = None
 ) -> AnyResult:
     """A result that `save`, the command or the server wrote, as safetensors or JSON.
 
@@ -117,30 +113,26 @@ def reopened(
 ) -> AnyResult:
     if network and not saved.is_custom:
         raise Refusal("This job had no custom network. Leave it out.", "network")
-    if x is None and saved.spec.data.source == "table":
-        library: Library = AbsentRows()
-    elif x is None:
-        library = FolderLibrary(default_data_dir())
+    if x is None:
+        is_table = saved.spec.data.source == "table"
+        job = LocalJob(saved.spec, AbsentRows() if is_table else FolderLibrary(default_data_dir()))
     else:
-        source = source_of(saved.settings, x, y)
-        library = source.library
-        saved.check_rows(load_samples(source.spec.data, source.spec.seed, library))
+        job = job_of(saved.settings, x, y)
+        saved.check_rows(load_samples(job.spec.data, job.spec.seed, job.library))
+        saved = replace(saved, spec=job.spec)  # a table from a server has another id here
     shape = tuple(saved.result.get("custom_network", {}).get("row_shape", ()))
-    # A table from a server has another id here.
-    spec = saved.spec if x is None else source.spec
-    source = Source(spec, library, shape, saved.result.get("reading", {}))
-    return result_class(spec)(replace(saved, spec=spec), _job(source, network))
+    job = replace(job, reading=saved.result.get("reading", {}), row_shape=shape)
+    return result_class(job.spec)(saved, _with_network(job, network))
 
 
-def _job(source: Source, network: MakeModule | None) -> LocalJob:
+def _with_network(job: LocalJob, network: MakeModule | None) -> LocalJob:
     if network is None:
-        return LocalJob(source.spec, source.library, reading=source.reading)
+        return job
     if not find_spec("torch"):
         raise Refusal("Custom networks need PyTorch: pip install torch.", "network")
     from descentlab.experiments.trainers.pytorch import TorchBackend
 
-    backend = TorchBackend(network, source.row_shape)
-    return LocalJob(source.spec, source.library, backend, source.reading)
+    return replace(job, backend=TorchBackend(network, job.row_shape))
 
 
 def _run(
@@ -154,8 +146,8 @@ def _run(
 ) -> AnyResult:
     if network is not None:
         settings = with_stand_in_model(settings)
-    job = _job(source_of(settings, x, y, folder), network)
-    result = result_class(job.spec).carried_out(job, bar_for(job.title, progress), cores)
+    job = _with_network(job_of(settings, x, y, folder), network)
+    result = result_class(job.spec).carried_out(job, Bar(job.title, progress), cores)
     if isinstance(result, TrainResult) and result.divergence:
         warnings.warn(result.divergence["advice"], RuntimeWarning, stacklevel=3)
     return result

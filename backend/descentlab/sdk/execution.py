@@ -1,17 +1,11 @@
 """Carry out a job in this process, from its spec to all that is kept of it."""
 
 import asyncio
+import contextlib
 import pickle
 import sys
 from collections.abc import AsyncIterator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import (
-    AbstractAsyncContextManager,
-    asynccontextmanager,
-    contextmanager,
-    nullcontext,
-    suppress,
-)
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -54,10 +48,13 @@ _STUDY_FILE = "study"
 
 @dataclass(frozen=True, eq=False)
 class LocalJob:
+    """A spec together with the rows that it names."""
+
     spec: JobSpec
     library: Library
     backend: Backend = NATIVE
-    reading: Json = field(default_factory=dict)
+    reading: Json = field(default_factory=dict)  # what the caller said of how to read a table
+    row_shape: tuple[int, ...] = (-1,)  # as a custom network takes a row
 
     @cached_property
     def study(self) -> Study[Any]:
@@ -103,9 +100,8 @@ def execute(job: LocalJob, bar: Bar, cores: Cores, earlier: Saved | None) -> tup
         else:
             study = job.study.resolved()
             job = replace(job, spec=study.spec)
-            work = partial(
-                _study, job, study, _finished_cells(job, earlier) if earlier else [], cores
-            )
+            finished = _finished_cells(job, earlier) if earlier else []
+            work = partial(_study, job, study, finished, cores)
         if not job.is_custom and not warmup.is_compiled():
             bar.show(0, "compiling the engine, on first use only", at_once=True)
             warmup.warm_up()
@@ -129,7 +125,7 @@ def _fetch_mnist(job: LocalJob, bar: Bar) -> None:
         mnist.download(job.library.mnist_folder, lambda share: bar.show(share, "downloading MNIST"))
 
 
-@contextmanager
+@contextlib.contextmanager
 def _cores_a_network(count: int) -> Iterator[None]:
     former = limit_spare_cores(count - 1)
     limit_spare_cores(min(former, count - 1))
@@ -141,8 +137,8 @@ def _cores_a_network(count: int) -> Iterator[None]:
 
 def _train(job: LocalJob, setup: Setup, cores: Cores, control: Control) -> Saved:
     epochs = setup.spec.training.epochs
-    alone = job.backend.on_one_thread() if cores.workers == 1 else nullcontext()
-    with alone, _cores_a_network(cores.workers) if cores.workers else nullcontext():
+    alone = job.backend.on_one_thread() if cores.workers == 1 else contextlib.nullcontext()
+    with alone, _cores_a_network(cores.workers) if cores.workers else contextlib.nullcontext():
         run = Run(setup, trainer=job.backend.trainer(setup))
         pieces = [run.advance(0)]
         while run.status == "running" and not control.stopping:
@@ -172,7 +168,7 @@ def _study(
             while not running.done() and not control.stopping:
                 await asyncio.wait([running], timeout=_SLICE_SECONDS)
             running.cancel()
-            with suppress(asyncio.CancelledError):
+            with contextlib.suppress(asyncio.CancelledError):
                 await running
 
     if schedule:
@@ -185,7 +181,7 @@ def _study(
 
 def _executor(
     job: LocalJob, study: Study[Any], schedule: Mapping[int, float], cores: Cores
-) -> AbstractAsyncContextManager[Executor]:
+) -> contextlib.AbstractAsyncContextManager[Executor]:
     """Threads start at once and share the rows. Processes are for work that Python holds up, and
     for long work, whose last large cells can then tell that other cores have fallen idle."""
     if cores.scheduler:
@@ -219,16 +215,15 @@ class _ThreadExecutor:
         return self.count
 
     async def run_cell(self, index: int) -> Cell:
-        return await asyncio.wrap_future(
-            self.threads.submit(self.study.run_cell, index, self._beat)
-        )
+        running = self.threads.submit(self.study.run_cell, index, self._beat)
+        return await asyncio.wrap_future(running)
 
     def _beat(self) -> None:
         if self.abandoned.is_set():
             raise Abandoned
 
 
-@asynccontextmanager
+@contextlib.asynccontextmanager
 async def _on_threads(study: Study[Any], count: int, cores_each: int) -> AsyncIterator[Executor]:
     # The limits are the whole process's, so one cell's end must not lift them for the others.
     with threadpool_limits(1), _cores_a_network(cores_each), ThreadPoolExecutor(count) as threads:
@@ -239,7 +234,7 @@ async def _on_threads(study: Study[Any], count: int, cores_each: int) -> AsyncIt
             executor.abandoned.set()
 
 
-@asynccontextmanager
+@contextlib.asynccontextmanager
 async def _on_processes(study: Study[Any], count: int) -> AsyncIterator[Executor]:
     """The server's workers. They never import the caller's script, so it needs no guard."""
     with TemporaryDirectory(prefix="descentlab-") as folder:

@@ -5,17 +5,20 @@ import os
 import secrets
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from descentlab.content.presets import find_preset
 from descentlab.experiments.kinds import KINDS, Export
+from descentlab.exports.saved import Saved
 from descentlab.spec.job import Kind
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
 
 AnyPath = str | os.PathLike[str]
+MOST_RESCUED = 20
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps")
 _OTHER_FORMATS = (".xlsx", ".tsv", ".parquet", ".npy", ".npz", ".pt", ".pth", ".pkl", ".onnx")
 
@@ -97,6 +100,18 @@ def write_file(path: Path, content: bytes) -> None:
             if path.exists():
                 draft.chmod(path.stat().st_mode)
             draft.replace(path.resolve())
+
+
+def rescue(saved: Saved, folder: Path) -> Path | None:
+    """A script that does not catch an interruption would otherwise take its work with it."""
+    path = folder / f"{datetime.now():%Y%m%d-%H%M%S-%f}-{saved.spec.kind}.safetensors"
+    with suppress(OSError, Refusal):
+        folder.mkdir(parents=True, exist_ok=True)
+        write_file(path, saved.to_safetensors())
+        for old in sorted(folder.glob("*-*-*-*.safetensors"))[:-MOST_RESCUED]:
+            old.unlink()
+        return path
+    return None
 
 
 def _is_device(path: Path) -> bool:

@@ -11,10 +11,11 @@ from plotly import graph_objects as go
 from plotly.colors import hex_to_rgb
 from plotly.subplots import make_subplots
 
-from descentlab.data.prepare import Prepared
+from descentlab.data.prepare import Prepared, Rows, evenly
 from descentlab.data.samples import Array
 from descentlab.experiments.fitted import FittedModel, chosen_classes
 from descentlab.experiments.sweep.statistics import are_numbers
+from descentlab.experiments.views.frames import confusion, held_out
 from descentlab.wire import Json
 
 PARTS = {"train": "#4f46d8", "validation": "#0b8a7a", "test": "#d9416f"}
@@ -38,51 +39,10 @@ _THRESHOLD_LABEL = {
     "xanchor": "left",
     "yanchor": "top",
 }
+_GUIDE = {"dash": "dot", "width": 1}
 _DASHES = {"train": "dash", "validation": "dot"}
 _KERNEL_DASHES = ("dashdot", "longdash", "longdashdot", "dot")
 _DISTANCES = {"gap": "Gap", "kernel_drift": "Kernel drift", "weight_drift": "Weight drift"}
-
-
-def colour(index: int) -> str:
-    return _SERIES[index % len(_SERIES)]
-
-
-def faint(hex_colour: str, opacity: float = 0.15) -> str:
-    return "rgba({}, {}, {}, {})".format(*hex_to_rgb(hex_colour), opacity)
-
-
-def text(value: object) -> str:
-    """Plotly reads tags in its text, and a user's names must stay as they are."""
-    return html.escape(str(value), quote=False)
-
-
-def spans_decades(values: Iterable[float | None]) -> bool:
-    positive = [value for value in values if value and value > 0]
-    return bool(positive) and max(positive) > _WIDE_RANGE * min(positive)
-
-
-def log_axis(values: Iterable[float | None]) -> dict[str, Any]:
-    """A logarithmic axis for these values, labelled in plain numbers that do not collide."""
-    positive = [value for value in values if value and value > 0] or [1]
-    decades = log10(max(positive)) - log10(min(positive))
-    step = ceil(decades / 7) if decades > 3.4 else "D2" if decades > 0.7 else None
-    return {"type": "log", "dtick": step, "tickformat": "~g", "minorloglabels": "complete"}
-
-
-def finished(figure: Any, title: str, caption: str = "") -> Any:
-    lines = [text(line) for line in textwrap.wrap(caption, _CAPTION_WIDTH)]
-    return figure.update_layout(
-        template="plotly_white",
-        title={
-            "text": text(title),
-            "subtitle": {"text": "<br>".join(lines), "font": {"size": 12, "color": MUTED}},
-            "yref": "container",
-            "y": 1,
-            "yanchor": "top",
-            "pad": {"t": 28},
-        },
-        margin={"t": 70 + 16 * len(lines)},
-    )
 
 
 def history_figure(result: Json) -> Any:
@@ -117,52 +77,30 @@ def fit_figure(model: FittedModel, data: Prepared) -> Any:
     return _against_truth(model, data)
 
 
-def _thinned(values: Array) -> Array:
-    return values[:: -(-len(values) // _MOST_POINTS)]
-
-
-def _across(values: Array) -> Array:
-    low, high = np.nanmin(values), np.nanmax(values)
-    margin = 0.05 * (high - low) or 1
-    return np.asarray(np.linspace(low - margin, high + margin, _GRID))
-
-
-def _dots(x: Array, y: Array, part: str, **more: Any) -> Any:
-    marker = {"color": PARTS[part], "size": 6, "opacity": 0.7}
-    return go.Scatter(x=x, y=y, name=part.title(), mode="markers", marker=marker, **more)
-
-
 def _curve(model: FittedModel, data: Prepared) -> Any:
     encoding, x, figure = model.encoding, data.samples.x[:, 0], go.Figure()
-    for part, rows in data.parts.items():
-        y = encoding.target_units(_thinned(rows.y))[:, 0]
-        figure.add_trace(_dots(x[_thinned(rows.index)], y, part))
+    for part, rows in _drawn(data):
+        figure.add_trace(_dots(x[rows.index], encoding.target_units(rows.y)[:, 0], part))
     along = _across(x)
-    figure.add_scatter(x=along, y=model.predict(along)["predictions"], name="Network")
-    figure.update_traces(line_color=colour(1), selector={"name": "Network"})
-    figure.update_layout(
-        xaxis_title=text(encoding.columns[0].name), yaxis_title=text(encoding.targets[0])
-    )
+    predicted = model.predict(along)["predictions"]
+    figure.add_scatter(x=along, y=predicted, name="Network", line_color=colour(1))
+    figure.update_xaxes(title=text(encoding.columns[0].name))
+    figure.update_yaxes(title=text(encoding.targets[0]))
     return finished(figure, "The fitted curve")
 
 
 def _against_truth(model: FittedModel, data: Prepared) -> Any:
     encoding, figure = model.encoding, go.Figure()
-    for part, rows in data.parts.items():
-        true = encoding.target_units(_thinned(rows.y))
-        predicted = encoding.target_units(model.outputs(_thinned(rows.x)))
+    for part, rows in _drawn(data):
+        true = encoding.target_units(rows.y)
+        predicted = encoding.target_units(model.outputs(rows.x))
         names = [text(name) for name in encoding.targets] * len(true)
         figure.add_trace(_dots(true.ravel(), predicted.ravel(), part, hovertext=names))
     ends = [data.samples.y.min(), data.samples.y.max()]
-    line = {"color": MUTED, "dash": "dot", "width": 1}
-    figure.add_scatter(x=ends, y=ends, name="Exact", mode="lines", line=line)
+    figure.add_scatter(x=ends, y=ends, name="Exact", mode="lines", line={"color": MUTED, **_GUIDE})
     name = text(encoding.targets[0]) if len(encoding.targets) == 1 else "targets"
     figure.update_layout(xaxis_title=f"True {name}", yaxis_title=f"Predicted {name}")
     return finished(figure, "Predicted against true")
-
-
-def _chosen(model: FittedModel, inputs: Array) -> Array:
-    return chosen_classes(model.network.logits(inputs))
 
 
 def _regions(model: FittedModel, data: Prepared) -> Any:
@@ -173,7 +111,7 @@ def _regions(model: FittedModel, data: Prepared) -> Any:
     regions = go.Heatmap(
         x=across,
         y=up,
-        z=_chosen(model, encoding.inputs(grid)).reshape(_GRID, _GRID),
+        z=chosen_classes(model.network.logits(encoding.inputs(grid))).reshape(_GRID, _GRID),
         zmin=0,
         zmax=last,
         colorscale=[(index / last, faint(colour(index), 0.25)) for index in range(last + 1)],
@@ -181,9 +119,9 @@ def _regions(model: FittedModel, data: Prepared) -> Any:
         hoverinfo="skip",
     )
     figure = go.Figure(regions)
-    for part, rows in data.parts.items():
+    for part, rows in _drawn(data):
         for index, label in enumerate(classes):
-            points = x[_thinned(rows.index)[_thinned(rows.y) == index]]
+            points = x[rows.index[rows.y == index]]
             symbol = "circle" if part == "train" else "circle-open"
             figure.add_scatter(
                 x=points[:, 0],
@@ -201,15 +139,29 @@ def _regions(model: FittedModel, data: Prepared) -> Any:
 
 
 def _confusion(model: FittedModel, data: Prepared) -> Any:
-    part, rows = list(data.parts.items())[-1]
+    part, rows = held_out(data)
     labels = [text(label) for label in model.encoding.classes or ()]
-    counts = np.zeros((len(labels), len(labels)), int)
-    np.add.at(counts, (rows.y, _chosen(model, rows.x)), 1)
+    counts = confusion(rows.y, chosen_classes(model.network.logits(rows.x)), len(labels))
     look = {"colorscale": ["#f7f7fa", PARTS["train"]], "texttemplate": "%{z}", "showscale": False}
     figure = go.Figure(go.Heatmap(x=labels, y=labels, z=counts, **look))
     figure.update_xaxes(title="Predicted", type="category")
     figure.update_yaxes(title="True", type="category", autorange="reversed")
     return finished(figure, f"Confusion matrix of the {part} rows")
+
+
+def _drawn(data: Prepared) -> list[tuple[str, Rows]]:
+    return [(part, rows.at(evenly(len(rows), _MOST_POINTS))) for part, rows in data.parts.items()]
+
+
+def _across(values: Array) -> Array:
+    low, high = np.nanmin(values), np.nanmax(values)
+    margin = 0.05 * (high - low) or 1
+    return np.asarray(np.linspace(low - margin, high + margin, _GRID))
+
+
+def _dots(x: Array, y: Array, part: str, **more: Any) -> Any:
+    marker = {"color": PARTS[part], "size": 6, "opacity": 0.7}
+    return go.Scatter(x=x, y=y, name=part.title(), mode="markers", marker=marker, **more)
 
 
 def error_figure(result: Json) -> Any:
@@ -226,25 +178,67 @@ def error_figure(result: Json) -> Any:
             if few:
                 figure.add_trace(_band(x, curve[part], shade, name))
             figure.add_trace(_line(x, curve[part]["median"], name, shade, dash))
-        for dash, (predictor, errors) in zip(
-            _KERNEL_DASHES, curve.get("kernel", {}).items(), strict=False
-        ):
+        kernels = curve.get("kernel", {}).items()
+        for dash, (predictor, errors) in zip(_KERNEL_DASHES, kernels, strict=False):
             name = ", ".join(filter(None, [f"Test, {predictor}", place]))
             shade = PARTS["validation"] if len(curves) == 1 else colour(index)
             figure.add_trace(_line(x, errors["test"]["median"], name, shade, dash))
         if few and curve["threshold"]:
             label = {"text": " Interpolation threshold" * (index == 0), **_THRESHOLD_LABEL}
             at = x[curve["x"].index(curve["threshold"]["x"])]
-            line = {
-                "color": MUTED if len(curves) == 1 else colour(index),
-                "dash": "dot",
-                "width": 1,
-            }
+            line = {"color": MUTED if len(curves) == 1 else colour(index), **_GUIDE}
             figure.add_shape(
                 type="line", x0=at, x1=at, yref="paper", y0=0, y1=1, line=line, label=label
             )
     figure.update_layout(xaxis=x_axis, yaxis=_y_axis(result), showlegend=True)
     return finished(figure, f"Error by {_axis_name(result['along'])}", _caption(result))
+
+
+def _line(x: list[Any], y: list[float | None], name: str, shade: str, dash: str) -> Any:
+    mode = "lines+markers" if dash == "solid" and len(x) <= _MOST_MARKERS else "lines"
+    line = {"color": shade, "dash": dash}
+    return go.Scatter(x=x, y=y, name=name, legendgroup=name, mode=mode, line=line)
+
+
+def _band(x: list[Any], band: Json, shade: str, name: str) -> Any:
+    known = [at for at, low in zip(x, band["low"], strict=True) if low is not None]
+    return go.Scatter(
+        x=[*known, *known[::-1]],
+        y=[*_known(band["high"]), *_known(band["low"])[::-1]],
+        mode="none",
+        fill="toself",
+        fillcolor=faint(shade),
+        hoverinfo="skip",
+        legendgroup=name,
+        showlegend=False,
+    )
+
+
+def _x_axis(result: Json) -> Json:
+    x, title = result["summaries"][0]["x"], _axis_name(result["along"]).capitalize()
+    if not are_numbers(x):
+        return {"title": title, "type": "category"}
+    is_log = result["along"] == "epochs" or min(x) > 0
+    return {"title": title, **(log_axis(x) if is_log else {"type": "linear"})}
+
+
+def _y_axis(result: Json) -> Json:
+    title = f"{_MEASURES[result['measure']]} (median)"
+    tests = [value for c in result["summaries"] for value in _known(c["test"]["median"]) if value]
+    if result["measure"] == "error_rate":
+        return {"title": title, "tickformat": ".1~%", "rangemode": "tozero"}
+    if not spans_decades(tests):
+        return {"title": title, "rangemode": "tozero"}
+    # A perfect fit's training error would otherwise stretch the axis over thirty decades.
+    ends = min(tests) / 10, 3 * max(tests)
+    return {"title": title, **log_axis(ends), "range": [log10(end) for end in ends]}
+
+
+def _caption(result: Json) -> str:
+    count = max if result["along"] == "epochs" else sum  # along epochs, a curve is one setting
+    lost = sum(count(curve["diverged"]) for curve in result["summaries"])
+    verdict = "" if "ranking" in result else result["verdict"]["text"]
+    return f"{verdict} Cells left out for diverging: {lost:,}." if lost else str(verdict)
 
 
 def heatmap_figure(result: Json) -> Any:
@@ -269,14 +263,6 @@ def heatmap_figure(result: Json) -> Any:
     return finished(figure, "Median test error by setting and epoch")
 
 
-def _known(values: list[float | None]) -> list[float]:
-    return [value for value in values if value is not None]
-
-
-def _axis_name(path: str) -> str:
-    return path.rpartition(".")[2].replace("_", " ") if not path[-1].isdigit() else path
-
-
 def _place(curve: Json, curves: list[Json]) -> str:
     """The values that tell a curve from the others."""
     return ", ".join(
@@ -286,54 +272,12 @@ def _place(curve: Json, curves: list[Json]) -> str:
     )
 
 
-def _caption(result: Json) -> str:
-    count = max if result["along"] == "epochs" else sum  # along epochs, a curve is one setting
-    lost = sum(count(curve["diverged"]) for curve in result["summaries"])
-    verdict = "" if "ranking" in result else result["verdict"]["text"]
-    return f"{verdict} Cells left out for diverging: {lost:,}." if lost else str(verdict)
+def _axis_name(path: str) -> str:
+    return path.rpartition(".")[2].replace("_", " ") if not path[-1].isdigit() else path
 
 
-def _x_axis(result: Json) -> Json:
-    x, title = result["summaries"][0]["x"], _axis_name(result["along"]).capitalize()
-    if not are_numbers(x):
-        return {"title": title, "type": "category"}
-    is_log = result["along"] == "epochs" or min(x) > 0
-    return {"title": title, **(log_axis(x) if is_log else {"type": "linear"})}
-
-
-def _y_axis(result: Json) -> Json:
-    title = f"{_MEASURES[result['measure']]} (median)"
-    tests = [value for c in result["summaries"] for value in _known(c["test"]["median"]) if value]
-    if result["measure"] == "error_rate":
-        return {"title": title, "tickformat": ".1~%", "rangemode": "tozero"}
-    if not spans_decades(tests):
-        return {"title": title, "rangemode": "tozero"}
-    # A perfect fit's training error would otherwise stretch the axis over thirty decades.
-    ends = min(tests) / 10, 3 * max(tests)
-    return {"title": title, **log_axis(ends), "range": [log10(end) for end in ends]}
-
-
-def _line(x: list[Any], y: list[float | None], name: str, shade: str, dash: str) -> Any:
-    mode = "lines+markers" if dash == "solid" and len(x) <= _MOST_MARKERS else "lines"
-    line = {"color": shade, "dash": dash}
-    return go.Scatter(x=x, y=y, name=name, legendgroup=name, mode=mode, line=line)
-
-
-def _band(x: list[Any], band: Json, shade: str, name: str) -> Any:
-    known = [index for index, low in enumerate(band["low"]) if low is not None]
-    return go.Scatter(
-        x=[x[index] for index in [*known, *known[::-1]]],
-        y=[
-            *(band["high"][index] for index in known),
-            *(band["low"][index] for index in known[::-1]),
-        ],
-        mode="none",
-        fill="toself",
-        fillcolor=faint(shade),
-        hoverinfo="skip",
-        legendgroup=name,
-        showlegend=False,
-    )
+def _known(values: list[float | None]) -> list[float]:
+    return [value for value in values if value is not None]
 
 
 def comparison_figure(result: Json) -> Any:
@@ -369,3 +313,45 @@ def comparison_figure(result: Json) -> Any:
     figure.update_yaxes(title=f"{part.title()} MSE", col=2, **scale)
     figure.update_layout(legend_groupclick="toggleitem")
     return finished(figure, "Networks beside their linearisations", result["theory"]["text"])
+
+
+def finished(figure: Any, title: str, caption: str = "") -> Any:
+    lines = [text(line) for line in textwrap.wrap(caption, _CAPTION_WIDTH)]
+    return figure.update_layout(
+        template="plotly_white",
+        title={
+            "text": text(title),
+            "subtitle": {"text": "<br>".join(lines), "font": {"size": 12, "color": MUTED}},
+            "yref": "container",
+            "y": 1,
+            "yanchor": "top",
+            "pad": {"t": 28},
+        },
+        margin={"t": 70 + 16 * len(lines)},
+    )
+
+
+def log_axis(values: Iterable[float | None]) -> dict[str, Any]:
+    """A logarithmic axis for these values, labelled in plain numbers that do not collide."""
+    positive = [value for value in values if value and value > 0] or [1]
+    decades = log10(max(positive)) - log10(min(positive))
+    step = ceil(decades / 7) if decades > 3.4 else "D2" if decades > 0.7 else None
+    return {"type": "log", "dtick": step, "tickformat": "~g", "minorloglabels": "complete"}
+
+
+def spans_decades(values: Iterable[float | None]) -> bool:
+    positive = [value for value in values if value and value > 0]
+    return bool(positive) and max(positive) > _WIDE_RANGE * min(positive)
+
+
+def text(value: object) -> str:
+    """Plotly reads tags in its text, and a user's names must stay as they are."""
+    return html.escape(str(value), quote=False)
+
+
+def colour(index: int) -> str:
+    return _SERIES[index % len(_SERIES)]
+
+
+def faint(hex_colour: str, opacity: float = 0.15) -> str:
+    return "rgba({}, {}, {}, {})".format(*hex_to_rgb(hex_colour), opacity)

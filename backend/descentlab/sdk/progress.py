@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 from descentlab.wire import Json
 
+T = TypeVar("T")
 _DELAY_SECONDS = 0.3
 _FEWEST_SECONDS_A_DRAWING = 0.09
-T = TypeVar("T")
 _REDRAW_SECONDS = 0.1
 
 
@@ -31,17 +31,17 @@ def score_note(metrics: Json) -> str:
 class Bar:
     """It appears after `delay` seconds, so that a short job neither flickers nor waits for it."""
 
-    def __init__(self, title: str, delay: float) -> None:
-        self._title = title
+    def __init__(self, title: str, wanted: bool, delay: float = _DELAY_SECONDS) -> None:
+        self._title, self._wanted = title, wanted
         self._due = time.monotonic() + delay
         self._latest = 0.0, ""
         self._display: _Terminal | _Notebook | None = None
 
     def show(self, share: float, note: str, *, at_once: bool = False) -> None:
-        if self._display is None and (at_once or time.monotonic() >= self._due):
-            self._display = _Notebook(self._title) if _in_notebook() else _Terminal(self._title)
         self._latest = share, note
-        if self._display and (at_once or time.monotonic() >= self._due):
+        if self._wanted and (at_once or time.monotonic() >= self._due):
+            if self._display is None:
+                self._display = _Notebook(self._title) if _in_notebook() else _Terminal(self._title)
             self._due = time.monotonic() + _FEWEST_SECONDS_A_DRAWING
             self._display.show(share, note)
 
@@ -50,15 +50,6 @@ class Bar:
             self._display.show(*self._latest)
         if isinstance(self._display, _Terminal):
             self._display.bar.stop()
-
-
-class _NoBar(Bar):
-    def show(self, share: float, note: str, *, at_once: bool = False) -> None:
-        pass
-
-
-def bar_for(title: str, wanted: bool, delay: float = _DELAY_SECONDS) -> Bar:
-    return Bar(title, delay) if wanted else _NoBar(title, delay)
 
 
 def _in_notebook() -> bool:

@@ -1,9 +1,7 @@
 """The results that Python callers get."""
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
@@ -28,8 +26,8 @@ from descentlab.experiments.sweep.summary import Curve, OverallVerdict, Ranked, 
 from descentlab.exports.files import cell_rows, exported, history_rows
 from descentlab.exports.saved import Saved
 from descentlab.sdk.execution import Cores, LocalJob, execute
-from descentlab.sdk.files import AnyPath, export_for, write_file
-from descentlab.sdk.progress import Bar, Interrupted, bar_for, score_note
+from descentlab.sdk.files import AnyPath, export_for, rescue, write_file
+from descentlab.sdk.progress import Bar, Interrupted, score_note
 from descentlab.sdk.settings import plain
 from descentlab.sdk.sources import new_rows
 from descentlab.spec.data import Task
@@ -38,8 +36,6 @@ from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
 
 T = TypeVar("T")
-
-MOST_RESCUED = 20
 
 
 class Entry(Generic[T]):
@@ -87,7 +83,7 @@ class Result(ABC):
         result = cls(saved, replace(job, spec=saved.spec))
         if interrupted:
             folder = (data_dir or default_data_dir()) / "interrupted"
-            raise Interrupted(result, _rescued(result, folder))
+            raise Interrupted(result, rescue(saved, folder))
         return result
 
     def __getitem__(self, name: str) -> Any:
@@ -242,7 +238,7 @@ class StudyResult(Result):
     ) -> Self:
         """The whole result of a study that was cut short. Only its missing cells are run."""
         self._require_network()
-        bar, cores = bar_for(self._job.title, progress), Cores(workers, scheduler)
+        bar, cores = Bar(self._job.title, progress), Cores(workers, scheduler)
         return self.carried_out(self._job, bar, cores, self._saved)
 
     def _rows(self) -> list[Json]:
@@ -286,7 +282,7 @@ class SweepResult(StudyResult):
         if self._latest is None or self._latest[0] != index:
             self._require_network()
             job = replace(self._job, spec=self._study.train_spec(index))
-            bar = bar_for(job.title, progress)
+            bar = Bar(job.title, progress)
             self._latest = index, TrainResult.carried_out(job, bar, Cores(workers=1))
         return self._latest[1]
 
@@ -400,15 +396,3 @@ def result_class(spec: JobSpec) -> type[AnyResult]:
             return NtkResult
         case unknown:
             assert_never(unknown)
-
-
-def _rescued(result: Result, folder: Path) -> Path | None:
-    """A script that does not catch the interruption would otherwise take its work with it."""
-    moment = f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() // 1000 % 10**6:06}"
-    with suppress(OSError, Refusal):
-        folder.mkdir(parents=True, exist_ok=True)
-        path = result.save(folder / f"{moment}-{result.kind}.safetensors")
-        for old in sorted(folder.glob("*-*-*-*.safetensors"))[:-MOST_RESCUED]:
-            old.unlink()
-        return path
-    return None

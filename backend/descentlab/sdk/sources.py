@@ -1,37 +1,27 @@
-"""From a caller's `x` and `y` to a spec's `data` and its library, and from a file to new rows."""
+"""From a caller's `x` and `y` to a job on those rows, and from a file to new rows."""
 
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from descentlab.data.encoding import Encoding
-from descentlab.data.library import FolderLibrary, Library, MemoryLibrary, default_data_dir
+from descentlab.data.library import FolderLibrary, MemoryLibrary, default_data_dir
 from descentlab.data.samples import Array, Samples, is_gap, listed, numbered_names
 from descentlab.data.tables.read import read_columns, read_table
 from descentlab.data.tables.table import Table
+from descentlab.sdk.execution import LocalJob
 from descentlab.sdk.settings import parsed, plain
 from descentlab.spec.base import MAX_MAGNITUDE, MAX_ROWS
 from descentlab.spec.data import Reading, StoredData, TableData, Task
-from descentlab.spec.job import JobSpec
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
 
 LOCAL_ID = "local"  # the `dataset` of a spec that runs on the caller's rows
-
-
-@dataclass(frozen=True)
-class Source:
-    """A spec together with the rows that it names."""
-
-    spec: JobSpec
-    library: Library
-    row_shape: tuple[int, ...] = (-1,)  # as a custom network takes a row
-    reading: Json = field(default_factory=dict)  # what the caller said of how to read a table
 
 
 class AbsentRows:
@@ -44,9 +34,9 @@ class AbsentRows:
         )
 
 
-def source_of(
+def job_of(
     settings: Json, x: Any, y: Any, folder: Path = Path(), data_dir: Path | None = None
-) -> Source:
+) -> LocalJob:
     """`x` and `y` replace the rows that `settings` names. A `data.path` starts from `folder`."""
     if x is None and y is not None:
         raise Refusal("Give the inputs too, or leave the targets out.", "x")
@@ -60,7 +50,7 @@ def source_of(
                 "as x and y in Python, or with --table.",
                 "data",
             )
-        return Source(parsed(settings), FolderLibrary(data_dir or default_data_dir()))
+        return LocalJob(parsed(settings), FolderLibrary(data_dir or default_data_dir()))
     settings = {**settings, "data": own_data(settings.get("data", {}))}
     if isinstance(x, str | os.PathLike):
         return _from_file(settings, Path(x).expanduser(), y)
@@ -111,14 +101,14 @@ def new_rows(rows: Any, encoding: Encoding, reading: Json) -> Any:
     return columns
 
 
-def _from_file(settings: Json, path: Path, y: Any) -> Source:
+def _from_file(settings: Json, path: Path, y: Any) -> LocalJob:
     data = {**settings["data"], "target": _target_named(settings["data"], y)}
     reading = data.pop("reading", {})
     table = read_table(path, Reading.under("data.reading", reading))
-    return Source(parsed({**settings, "data": data}), MemoryLibrary(table), reading=reading)
+    return LocalJob(parsed({**settings, "data": data}), MemoryLibrary(table), reading=reading)
 
 
-def _from_columns(settings: Json, x: Mapping[str, Any], y: Any) -> Source:
+def _from_columns(settings: Json, x: Mapping[str, Any], y: Any) -> LocalJob:
     data = dict(settings["data"])
     reading = data.pop("reading", {})
     columns, data["target"] = _with_targets(x, y, data)
@@ -126,10 +116,10 @@ def _from_columns(settings: Json, x: Mapping[str, Any], y: Any) -> Source:
     assert isinstance(spec.data, TableData)
     table = read_columns(columns, Reading.under("data.reading", reading).types)
     library = MemoryLibrary(_with_exact_labels(table, columns, spec.data))
-    return Source(spec, library, reading=reading)
+    return LocalJob(spec, library, reading=reading)
 
 
-def _from_arrays(settings: Json, x: Any, y: Any) -> Source:
+def _from_arrays(settings: Json, x: Any, y: Any) -> LocalJob:
     """Large arrays never become lists: the spec only names them, and the library holds them."""
     rows, data = _input_array(x), settings["data"]
     if y is None or np.isscalar(y):
@@ -142,7 +132,7 @@ def _from_arrays(settings: Json, x: Any, y: Any) -> Source:
     spec, library = parsed({**settings, "data": data}), MemoryLibrary()
     assert isinstance(spec.data, TableData)
     library.add(spec.data, _array_samples(rows, y, spec.data.task))
-    return Source(spec, library, rows.shape[1:] or (1,))
+    return LocalJob(spec, library, row_shape=rows.shape[1:] or (1,))
 
 
 def _input_array(x: Any) -> Array:

@@ -6,27 +6,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from descentlab.data.samples import Array, as_label, listed, loose_spelling
+from descentlab.data.tables import text
 from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
 from descentlab.data.tables.table import MAX_CATEGORIES, ColumnInfo
-from descentlab.data.tables.text import (
-    GAPS,
-    JOINT,
-    NUMBER_GAPS,
-    Numbers,
-    RawTable,
-    is_currency,
-    is_date,
-    is_number,
-    quoted,
-    read_numbers,
-    tidy,
-    unit_of,
-    without_unit,
-)
+from descentlab.data.tables.text import GAPS, JOINT, NUMBER_GAPS, Numbers, RawTable, quoted
 from descentlab.spec.data import ColumnType, DecimalMark
 from descentlab.spec.refusal import Refusal
 
@@ -75,6 +63,14 @@ class RawColumn:
     declared: ColumnType | None  # by the file
     chosen: ColumnType | None  # by the user
 
+    @property
+    def wanted(self) -> ColumnType | None:
+        return self.chosen or self.declared
+
+    @property
+    def gaps(self) -> frozenset[str]:
+        return frozenset([""]) if self.declared else GAPS
+
     @cached_property
     def sample(self) -> list[str]:
         """Cells that are no gaps, from all through the column."""
@@ -89,12 +85,11 @@ class RawColumn:
 
     @cached_property
     def may_be_numbers(self) -> bool:
-        wanted = self.chosen or self.declared
-        if wanted in ("number", "text"):
-            return wanted == "number"
-        if wanted is None and self.is_codes:
+        if self.wanted in ("number", "text"):
+            return self.wanted == "number"
+        if self.wanted is None and self.is_codes:
             return False
-        words = [cell for cell in self.sample if not is_number(cell)]
+        words = [cell for cell in self.sample if not text.is_number(cell)]
         numbers = len(self.sample) - len(words)
         return numbers >= len(words) or (numbers > 0 and len(set(words)) <= FEW_WORDS)
 
@@ -112,40 +107,37 @@ class RawColumn:
     @cached_property
     def unit(self) -> str:
         """What most numbers carry, such as $ or kg."""
-        units = Counter(unit_of(cell) for cell in self.sample if is_number(cell))
-        if any(map(is_currency, units)):
+        units = Counter(text.unit_of(cell) for cell in self.sample if text.is_number(cell))
+        if any(map(text.is_currency, units)):
             del units[""]
         return max(units, key=units.__getitem__, default="")
 
     @cached_property
     def numerals(self) -> str:
-        return without_unit(self.joined, self.unit)
+        return text.without_unit(self.joined, self.unit)
 
 
 def typed_column(raw: RawColumn, mark: DecimalMark, table: RawTable) -> Typed:
-    wanted = raw.chosen or raw.declared
     if not raw.may_be_numbers:
         return _words(raw, "is read as codes, not as quantities" if raw.is_codes else None)
     numbers = _numbers(raw, mark)
-    if wanted == "category":
+    if raw.wanted == "category":
         if len(numbers.strays) or raw.unit or _words_are_distinct(raw, numbers):
             return _words(raw)
         return Typed(*numbers_as_categories(raw.name, numbers.values))
     notes = [f"{raw.name!r} is read as numbers, without its {raw.unit!r}."] if raw.unit else []
     if marker := None if raw.chosen else _gap_number(numbers.values):
         numbers.values[numbers.values == marker] = np.nan
-        notes.append(f"In {raw.name!r}, {marker} is read as a gap.")
+        notes.append(f"In {raw.name!r}, {marker:g} is read as a gap.")
     info = describe_numbers(raw.name, raw.heading, numbers.values)
-    info = info.model_copy(
-        update={"unit": raw.unit or None, "gap_number": marker and float(marker)}
-    )
+    info = info.model_copy(update={"unit": raw.unit or None, "gap_number": marker})
     if not len(numbers.strays):
         return Typed(info, numbers.values, notes)
 
     cells = raw.joined.split(JOINT)
     strays = Counter(cells[row].strip() for row in numbers.strays)
     first = f"{quoted(next(iter(strays)))} on {table.place(numbers.strays[0])}"
-    if wanted is None and not _strays_are_slips(info, strays, len(cells)):
+    if raw.wanted is None and not _strays_are_slips(info, strays, len(cells)):
         return _words(raw, f"is read as categories, as it has {first} among its numbers")
     if not info.distinct:
         raise Refusal(
@@ -167,8 +159,8 @@ def typed_column(raw: RawColumn, mark: DecimalMark, table: RawTable) -> Typed:
 
 
 def _numbers(raw: RawColumn, mark: DecimalMark) -> Numbers:
-    numbers = read_numbers(raw.numerals, mark)
-    if not raw.unit or is_currency(raw.unit):
+    numbers = text.read_numbers(raw.numerals, mark)
+    if not raw.unit or text.is_currency(raw.unit):
         return numbers
     # Among percentages, a bare 0.5 could be half of one or fifty.
     bare = np.array([raw.unit not in cell for cell in raw.joined.split(JOINT)])
@@ -182,12 +174,12 @@ def _gap_number(values: Array) -> float | None:
     lowest = np.fmin.reduce(values)
     if lowest not in GAP_NUMBERS or not len(others := values[values > lowest]):
         return None
-    return GAP_NUMBERS[GAP_NUMBERS.index(lowest)] if others.min() > lowest / 10 else None
+    return float(lowest) if others.min() > lowest / 10 else None
 
 
 def _words_are_distinct(raw: RawColumn, numbers: Numbers) -> bool:
     """Whether reading categories as numbers would lose one, as with 1.1 and 1.10, or `none`."""
-    words = set(map(str.strip, raw.joined.split(JOINT))) - _gaps(raw)
+    words = set(map(str.strip, raw.joined.split(JOINT))) - raw.gaps
     return len(words) != len(np.unique(numbers.values[~np.isnan(numbers.values)]))
 
 
@@ -203,54 +195,46 @@ def _strays_are_slips(info: ColumnInfo, strays: Counter[str], rows: int) -> bool
 
 
 def _words(raw: RawColumn, remark: str | None = None) -> Typed:
-    wanted = raw.chosen or raw.declared
     cells = raw.joined.split(JOINT)
-    words = read_words(raw.name, cells, _gaps(raw), mend_slips=wanted is None)
-    dates = 2 * sum(map(is_date, raw.sample)) > len(raw.sample)
+    values, categories, distinct, notes = _read_words(raw, cells)
+    dates = 2 * sum(map(text.is_date, raw.sample)) > len(raw.sample)
     kind = "dates" if dates else "codes" if raw.is_codes else "free text"
-    info = describe_labels(
-        raw.name, raw.heading, words.values, words.categories, words.distinct, wanted, kind
-    )
-    notes = [f"{raw.name!r} {remark}.", *words.notes] if remark and not wanted else words.notes
-    shown = cells[:PREVIEW_ROWS]
-    return Typed(info, words.values, [] if info.left_out else notes, shown, raw.joined)
+    info = describe_labels(raw.name, raw.heading, values, categories, distinct, raw.wanted, kind)
+    if remark and not raw.wanted:
+        notes.insert(0, f"{raw.name!r} {remark}.")
+    return Typed(info, values, [] if info.left_out else notes, cells[:PREVIEW_ROWS], raw.joined)
 
 
-def _gaps(raw: RawColumn) -> frozenset[str]:
-    return frozenset([""]) if raw.declared else GAPS
-
-
-@dataclass(frozen=True, eq=False)
-class Words:
+class _Words(NamedTuple):
     values: Array  # indices into `categories`, or zeros without them; NaN for a gap
-    distinct: int
     categories: list[str] | None
+    distinct: int
     notes: list[str]
 
 
-def read_words(name: str, cells: list[str], gaps: Collection[str], mend_slips: bool) -> Words:
-    counts = Counter(cells)
+def _read_words(raw: RawColumn, cells: list[str]) -> _Words:
+    counts, gaps = Counter(cells), raw.gaps
     if len(counts) > MOST_SPELLINGS:
         missing = np.fromiter(map(gaps.__contains__, map(str.strip, cells)), bool, len(cells))
         distinct = len(counts) - sum(gap in counts for gap in gaps)
-        return Words(np.where(missing, np.nan, 0), distinct, None, [])
+        return _Words(np.where(missing, np.nan, 0), None, distinct, [])
     notes = []
-    if mend_slips and _na_is_a_code(counts.keys() - gaps) and "NA" in counts:
-        gaps = set(gaps) - {"NA"}
-        notes.append(f"In {name!r}, 'NA' is read as a code like the others, not as a gap.")
-    spelling = {cell: word for cell in counts if (word := tidy(cell)) not in gaps}
+    if not raw.wanted and _na_is_a_code(counts.keys() - gaps) and "NA" in counts:
+        gaps -= {"NA"}
+        notes.append(f"In {raw.name!r}, 'NA' is read as a code like the others, not as a gap.")
+    spelling = {cell: word for cell in counts if (word := text.tidy(cell)) not in gaps}
     words: Counter[str] = Counter()
     for cell, word in spelling.items():
         words[word] += counts[cell]
-    slips, remarks = _slips(name, words) if mend_slips else ({}, [])
+    slips, remarks = ({}, []) if raw.wanted else _slips(raw.name, words)
     categories = sorted(words.keys() - slips.keys())
     place = {word: index for index, word in enumerate(categories)}
     index = dict.fromkeys(counts, np.nan)
     index.update({cell: place[slips.get(word, word)] for cell, word in spelling.items()})
     values = np.fromiter(map(index.__getitem__, cells), np.float64, len(cells))
     if len(categories) > MAX_CATEGORIES:
-        return Words(values * 0, len(categories), None, [])
-    return Words(values, len(categories), categories, notes + remarks)
+        return _Words(values * 0, None, len(categories), [])
+    return _Words(values, categories, len(categories), notes + remarks)
 
 
 def _na_is_a_code(words: Collection[str]) -> bool:

@@ -56,7 +56,7 @@ def read_cells(path: Path, reading: Reading) -> RawTable:
         if re.match(signature, start):
             raise _not_a_table(name)
     text, encoding = _as_utf8(path)
-    raw = _arff_cells(text, reading) if _is_arff(text) else _delimited_cells(text, reading)
+    raw = _arff_cells(text, reading) if _ARFF_START.match(text) else _delimited_cells(text, reading)
     if not encoding.startswith("utf"):
         raw.notes.append(f"Read as {encoding}. If letters look wrong, save the file as UTF-8.")
     return raw
@@ -166,10 +166,6 @@ def _holds_several_numbers(cell: str) -> bool:
 
 def _share_of_numbers(row: list[str]) -> float:
     return sum(is_number(cell) and " " not in cell.strip() for cell in row) / len(row)
-
-
-def _is_arff(text: bytes) -> bool:
-    return _ARFF_START.match(text) is not None
 
 
 def _arff_cells(text: bytes, reading: Reading) -> RawTable:

@@ -6,19 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from descentlab.data.tables import text
 from descentlab.data.tables.layout import Layout, find_layout
 from descentlab.data.tables.table import Format, check_shape
-from descentlab.data.tables.text import (
-    JOINT,
-    NUMBER_GAPS,
-    RawTable,
-    Row,
-    is_blank,
-    is_comment,
-    is_number,
-    line_word,
-    quoted,
-)
+from descentlab.data.tables.text import JOINT, NUMBER_GAPS, RawTable, Row, quoted
 from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
 
@@ -31,9 +22,9 @@ Rows = Iterable[tuple[int, list[str]]]
 
 
 def gather(rows: Rows, format: Format, reading: Reading) -> RawTable:
-    word = line_word(format)
+    word = text.line_word(format)
     skipped = reading.skip_rows or 0
-    rest = (row for row in rows if row[0] > skipped and not is_blank(row[1]))
+    rest = (row for row in rows if row[0] > skipped and not text.is_blank(row[1]))
     head = [Row(*row) for row in islice(_narrow(rest), HEAD_ROWS)]
     if not head:
         raise Refusal("The table is empty. Export it again, and check that it has rows.")
@@ -44,7 +35,7 @@ def gather(rows: Rows, format: Format, reading: Reading) -> RawTable:
 
     footer: list[Row] = []
     asides: Counter[str] = Counter()
-    worded = layout.names and not all(map(is_number, filter(None, layout.names)))
+    worded = layout.names and not all(map(text.is_number, filter(None, layout.names)))
     header = head[layout.top].cells if worded else None
     body = _body(chain(head[layout.start :], rest), layout, header, footer, asides, word)
     columns, lines = joined_columns(body, layout.width)
@@ -95,10 +86,10 @@ def _body(
             asides["repeat the header"] += 1
             continue
         if len(cells) != width:
-            if is_comment(cells[0]) and not layout.hashed:
+            if text.is_comment(cells[0]) and not layout.hashed:
                 asides["start with #"] += 1
                 continue
-            if len(cells) >= layout.used_width and is_blank(cells[width:]):
+            if len(cells) >= layout.used_width and text.is_blank(cells[width:]):
                 cells = (cells + [""] * width)[:width]
         # Only a row that starts with a word or nothing can be a footer: most cost no more here.
         doubtful = len(cells) != width or not cells[0][:1].isdigit()
@@ -118,11 +109,11 @@ def _may_be_footer(cells: list[str], width: int, set_apart: bool) -> bool:
     label = cells[0].strip()
     if len(cells) != width:
         fits = set_apart or len(cells) == 1 or "total" in label.lower() or _REMARK.match(label)
-        return bool(fits) and not is_number(label)
+        return bool(fits) and not text.is_number(label)
     if set_apart and _REMARK.match(label):
         return True
-    lone = width > 2 and is_blank(cells[1:])
-    return lone and label not in NUMBER_GAPS and not is_number(label)
+    lone = width > 2 and text.is_blank(cells[1:])
+    return lone and label not in NUMBER_GAPS and not text.is_number(label)
 
 
 def _checked(row: Row, layout: Layout, word: str) -> Row:
@@ -142,5 +133,5 @@ def _skipped(rows: Sequence[Row], where: str, word: str) -> list[str]:
         return []
     first, last = rows[0], rows[-1]
     span = f"{word} {first.line:,}" if first is last else f"{word}s {first.line:,} to {last.line:,}"
-    text = " ".join(filter(None, map(str.strip, first.cells)))
-    return [f"Skipped {span} {where}: {quoted(text)}."]
+    start = " ".join(filter(None, map(str.strip, first.cells)))
+    return [f"Skipped {span} {where}: {quoted(start)}."]

@@ -11,17 +11,8 @@ from itertools import pairwise
 from statistics import median, mode
 from typing import NamedTuple
 
-from descentlab.data.tables.text import (
-    GAPS,
-    NUMBER_GAPS,
-    Row,
-    is_comment,
-    is_date,
-    is_number,
-    quoted,
-    read_number,
-    unit_of,
-)
+from descentlab.data.tables import text
+from descentlab.data.tables.text import GAPS, NUMBER_GAPS, Row, quoted
 from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
 
@@ -75,18 +66,20 @@ class _Columns:
         self.width = mode(map(len, lower))
         self.body = [row for row in lower if len(row) == self.width]
         self.used_width = max(map(_extent, self.body))
-        self.hashed = 2 * sum(is_comment(row[0]) for row in self.body) > len(self.body)
+        self.hashed = 2 * sum(text.is_comment(row[0]) for row in self.body) > len(self.body)
         self.filled = median(map(_filled, self.body))
         whole = [row for row in rows if len(row) == self.width]
         judged = range(min(self.width, MOST_COLUMNS_JUDGED))
         self.counts = [Counter(row[index] for row in whole) for index in judged]
         self.numeric = [self._share_of_numbers(index) for index in judged]
-        self.units = [{unit_of(row[index]) for row in self.body[:40]} | {""} for index in judged]
+        self.units = [
+            {text.unit_of(row[index]) for row in self.body[:40]} | {""} for index in judged
+        ]
 
     def _share_of_numbers(self, index: int) -> float:
         """0 unless they are the most."""
         cells = [row[index] for row in self.body[:40] if row[index] not in NUMBER_GAPS]
-        numbers = sum(is_number(cell) or is_date(cell) for cell in cells)
+        numbers = sum(text.is_number(cell) or text.is_date(cell) for cell in cells)
         return numbers / len(cells) if 2 * numbers > len(cells) else 0
 
     def is_full(self, row: list[str]) -> bool:
@@ -102,7 +95,7 @@ class _Columns:
                 gaps += bool(numeric and cell) and cell in GAPS
             elif numeric:
                 # Above times in seconds, 100m is a name.
-                fits = is_date(cell) or (is_number(cell) and unit_of(cell) in units)
+                fits = text.is_date(cell) or (text.is_number(cell) and text.unit_of(cell) in units)
                 numbers += fits
                 words += not fits
                 among_words += not fits and numeric < 1
@@ -124,8 +117,8 @@ class _Columns:
         for index, cell in enumerate(row[: len(self.numeric)]):
             if not self.numeric[index]:
                 continue
-            number = read_number(cell)
-            others = [n for other in below if (n := read_number(other[index])) and n == n]
+            number = text.read_number(cell)
+            others = [n for other in below if (n := text.read_number(other[index])) and n == n]
             if number is None or number != number or len(others) < 2:
                 return False
             whole = cell.isdecimal() and 5 * sum(n % 1 == 0 for n in others) < len(others)
@@ -138,7 +131,7 @@ class _Columns:
         """Years, 0, 1, 2, … or a long even scale, where the rows below are nothing like it."""
 
         def counts_up(cells: list[str]) -> bool:
-            numbers = [read_number(cell) or 0 for cell in cells if is_number(cell)]
+            numbers = [text.read_number(cell) or 0 for cell in cells if text.is_number(cell)]
             steps = {round(after - before, 9) for before, after in pairwise(numbers)}
             if not steps or min(steps) <= 0:
                 return False
@@ -199,7 +192,7 @@ def _doubt(row: list[str], is_header: bool, columns: _Columns) -> str | None:
 
 
 def _is_data(row: list[str], columns: _Columns) -> bool:
-    return (columns.hashed or not is_comment(row[0])) and columns.votes(row).is_data
+    return (columns.hashed or not text.is_comment(row[0])) and columns.votes(row).is_data
 
 
 def _best_header(
@@ -210,15 +203,15 @@ def _best_header(
     def fits(row: list[str]) -> bool:
         unnamed = columns.width - _extent(_uncommented(row, columns))
         # R leaves out the name of its row names.
-        spare = columns.width - columns.used_width + (not is_comment(row[0]))
+        spare = columns.width - columns.used_width + (not text.is_comment(row[0]))
         return 0 <= unnamed <= spare or len(row) == columns.width
 
     def merit(index: int) -> tuple[int, bool]:
-        return len(set(rows[index][1:]) - {""}), not any(map(is_number, rows[index]))
+        return len(set(rows[index][1:]) - {""}), not any(map(text.is_number, rows[index]))
 
     fitting = [i for i in above if fits(rows[i])]
     # One that does not fit is refused later, which is better than taking it for a title.
-    candidates = fitting or [i for i in above[-1:] if not is_comment(rows[i][0])]
+    candidates = fitting or [i for i in above[-1:] if not text.is_comment(rows[i][0])]
     block = candidates[-1:]
     for index in reversed(candidates[:-1]):
         if head[index].line + 1 < head[block[0]].line:

@@ -180,10 +180,7 @@ def _summary_rows(raw: RawTable, columns: Sequence[Typed]) -> tuple[list[int], l
     if not rows or len(rows) == len(raw.lines):
         return [], notes
     more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
-    return sorted(rows), [
-        *notes,
-        f"Skipped {raw.place(min(rows))}{more}: totals or averages.",
-    ]
+    return sorted(rows), [*notes, f"Skipped {raw.place(min(rows))}{more}: totals or averages."]
 
 
 def _closing_rows(joined: str, count: int) -> range:

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from descentlab.data.prepare import evenly
 from descentlab.data.samples import Array
-from descentlab.experiments.measures import linear_scores, mean_square
+from descentlab.experiments.measures import linear_scores, log_spaced, mean_square
 from descentlab.experiments.ntk.summary import DISTANCES, KernelFacts
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import Setup, linear_targets, with_linear_outputs
@@ -18,9 +19,13 @@ from descentlab.experiments.views.frames import Grid
 from descentlab.spec.ntk import LAZY_TRAINING, NtkSpec
 from descentlab.tangent.empirical import differentiable
 from descentlab.tangent.infinite import why_no_limit
-from descentlab.tangent.predictors import InfiniteLimit, Linearisation, Schedule, Spectrum
+from descentlab.tangent.predictors import NO_STEPS, InfiniteLimit, Linearisation, Schedule, Spectrum
 from descentlab.wire import Answer, Json, Matrix, Tensor, Vector
 
+Arrays = dict[str, Array]
+Fits = dict[str, Arrays]  # outputs by predictor, then by part of the data
+RECORDED = ("parameters", "sizes", "epoch", "learning_rate", "divergence")
+SNAPSHOTS = 28
 CURVE_POINTS = 160
 PLANE_SIDE = 40
 PLANE_VALUES = 10_000  # many outputs get a coarser plane
@@ -28,9 +33,6 @@ MOST_ROWS = 300
 MATRIX_ROWS = 100
 DIRECTIONS = 120
 BAND_STDS = 2
-Fits = dict[str, dict[str, Array]]  # outputs by predictor, then by part of the data
-Arrays = dict[str, Array]
-SNAPSHOTS = 28
 
 
 class Picture(Answer, total=False):
@@ -56,10 +58,6 @@ class Picture(Answer, total=False):
     kernel_infinite: Matrix
 
 
-def evenly(count: int, most: int) -> slice:
-    return slice(None, None, -(-count // most))
-
-
 @dataclass(frozen=True, eq=False)
 class Probe:
     """Where the fits are drawn: along one input, across two, or else on some held-out rows."""
@@ -76,8 +74,8 @@ class Probe:
             side = CURVE_POINTS if grid.dimensions == 1 else side
             return cls(setup, grid.inputs(side), grid.shape(side))
         rows = setup.data.test if len(setup.data.test) else setup.data.train
-        chosen = evenly(len(rows), MOST_ROWS)
-        return cls(setup, rows.x[chosen], [len(rows.y[chosen])], rows.y[chosen])
+        rows = rows.at(evenly(len(rows), MOST_ROWS))
+        return cls(setup, rows.x, [len(rows)], rows.y)
 
     @property
     def is_curve(self) -> bool:
@@ -102,77 +100,8 @@ class Probe:
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    run: Run
     epochs: Array  # of the snapshots; the last is where the run ended
     outputs: list[Array]  # for each watched set of rows: snapshots × rows × outputs
-
-
-def network_picture(
-    probe: Probe, trained: Trained, fit: Linearisation, schedule: Schedule, end_kernel: Array | None
-) -> dict[str, Array]:
-    on_probe, on_train = trained.outputs
-    directions = _directions(fit.spectrum)
-    basis = fit.spectrum.eigenvectors[:, directions]
-    with np.errstate(over="ignore", invalid="ignore"):
-        errors = (fit.y - on_train).reshape(len(on_train), -1) @ basis
-        network_learnt = 1 - np.divide(
-            errors, errors[0], np.full_like(errors, np.nan), where=errors[0] != 0
-        )
-    kernels = {"kernel_before": fit.kernel, "kernel_after": end_kernel}
-    picture = {
-        "epochs": trained.epochs,
-        "steps": schedule.steps,
-        "network": probe.drawn(on_probe),
-        "linearized": probe.drawn(fit.predict(probe.x, schedule=schedule).descent),
-        "directions": directions + 1,
-        "eigenvalues": fit.spectrum.eigenvalues[directions],
-        "linearized_learnt": fit.spectrum.learnt(*schedule)[directions].T,
-        "network_learnt": network_learnt,
-        **{name: _matrix(probe, k) for name, k in kernels.items() if k is not None},
-    }
-    return {name: np.ascontiguousarray(array) for name, array in picture.items()}
-
-
-def limit_picture(probe: Probe, limit: InfiniteLimit, schedule: Schedule) -> dict[str, Array]:
-    mean = limit.predict(probe.x, schedule=schedule).descent
-    # With k outputs, each of the limit's eigenvalues stands for k equal ones.
-    directions, outputs = _directions(limit.spectrum), probe.setup.outputs
-    picture = {
-        "infinite": probe.drawn(mean),
-        "infinite_directions": directions * outputs + 1,
-        "infinite_eigenvalues": limit.spectrum.eigenvalues[directions],
-        "kernel_infinite": _matrix(probe, limit.kernels.ntk),
-    }
-    if probe.is_curve:
-        with np.errstate(over="ignore", invalid="ignore"):
-            reach = BAND_STDS * limit.spread(probe.x, schedule)[:, :, None]
-            picture["band_low"], picture["band_high"] = (
-                probe.drawn(mean - reach),
-                probe.drawn(mean + reach),
-            )
-    return {name: np.ascontiguousarray(array) for name, array in picture.items()}
-
-
-def over_outputs(kernel: Array, rows: int) -> Array:
-    """One number for each pair of rows: the mean of K between an output and itself."""
-    outputs = len(kernel) // rows
-    return np.asarray(np.einsum("ioko->ik", kernel.reshape(rows, outputs, -1, outputs)) / outputs)
-
-
-def _directions(spectrum: Spectrum) -> Array:
-    """The eigen-directions that are shown: all of a few, and log-spaced ones of many."""
-    if spectrum.rank <= DIRECTIONS:
-        return np.arange(spectrum.rank)
-    return np.unique(np.geomspace(1, spectrum.rank, DIRECTIONS).round().astype(np.int64) - 1)
-
-
-def _matrix(probe: Probe, kernel: Array) -> Array:
-    """Some training rows, ordered by a lone input or else by target, so that structure shows."""
-    data = probe.setup.data
-    first = data.samples.x[data.train.index, 0]
-    key = first if probe.is_curve else data.train.y.reshape(len(first), -1)[:, 0]
-    order = np.lexsort([first, key])[evenly(len(first), MATRIX_ROWS)]
-    return np.asarray(over_outputs(kernel, len(first))[np.ix_(order, order)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,7 +132,7 @@ class Comparison:
         for predictor, outputs in fits.items():
             for name, score in linear_scores(setup, outputs).items():
                 record.setdefault(name, {})[predictor] = score
-        return record, picture
+        return record, {name: np.ascontiguousarray(array) for name, array in picture.items()}
 
     def _finite(
         self, setup: Setup, pictured: bool, heartbeat: Heartbeat
@@ -213,8 +142,8 @@ class Comparison:
         run, fit = begin(setup, self._backend, heartbeat)
         probe = Probe.of(setup) if pictured else None
         trained = train(run, [probe.x, data.train.x] if probe else [], heartbeat)
-        schedule = plain_descent(setup, fit.spectrum, trained.epochs)
-        fits = _fits(fit, "linearized_at_step", setup, self._spec.ridge, schedule)
+        schedule = _plain_descent(setup, fit.spectrum, trained.epochs)
+        fits = fits_of(fit, setup, self._spec.ridge, schedule)
         record = _facts(run, fit.spectrum, schedule) | dict.fromkeys(DISTANCES)
         end_kernel = None
         if run.status != "diverged":
@@ -225,28 +154,68 @@ class Comparison:
             record["gap"] = math.sqrt(mean_square(apart))
             record["kernel_drift"] = _drift(fit.kernel, end_kernel)
             record["weight_drift"] = _drift(fit.start.flat(), end.flat())
-        picture = network_picture(probe, trained, fit, schedule, end_kernel) if probe else {}
+        picture = _network_picture(probe, trained, fit, schedule, end_kernel) if probe else {}
         return record, trained.epochs, picture, fits
 
     def _limit(self, setup: Setup, epochs: Array, heartbeat: Heartbeat) -> _Limit:
         if self._last_limit is None or self._last_limit.epochs != epochs.tolist():
             limit = infinite_limit(setup, heartbeat)
-            schedule = plain_descent(setup, limit.spectrum, epochs)
-            fits = _fits(limit, "infinite_at_step", setup, self._spec.ridge, schedule)
-            picture = limit_picture(Probe.of(setup), limit, schedule)
+            schedule = _plain_descent(setup, limit.spectrum, epochs)
+            fits = fits_of(limit, setup, self._spec.ridge, schedule)
+            picture = _limit_picture(Probe.of(setup), limit, schedule)
             self._last_limit = _Limit(epochs.tolist(), fits, _kernel_facts(limit.spectrum), picture)
         return self._last_limit
 
 
-def _fits(
-    fit: Linearisation | InfiniteLimit, at_step: str, setup: Setup, ridge: float, schedule: Schedule
+def begin(setup: Setup, backend: Backend, heartbeat: Heartbeat) -> tuple[Run, Linearisation]:
+    """An untrained network with linear outputs, and its linearisation at those very weights."""
+    linear, rows = with_linear_outputs(setup), setup.data.train
+    trainer = backend.trainer(linear)
+    start = differentiable(trainer.network.copy())
+    fit = Linearisation(start, rows.x, linear_targets(setup, rows.y), heartbeat)
+    return Run(linear, trainer=trainer, rate_unit=fit.spectrum.unit_rate), fit
+
+
+def train(run: Run, watched: Sequence[Array], heartbeat: Heartbeat) -> Trained:
+    snapshots: dict[int, list[Array]] = {}
+    # Log-spaced, because each doubling of the steps learns a further band of the spectrum.
+    for epoch in (log_spaced(run.spec.training.epochs + 1, SNAPSHOTS) - 1).tolist():
+        while run.status == "running" and not run.advance(epoch, SLICE_SECONDS, [epoch]):
+            heartbeat()
+        heartbeat()
+        if run.epoch not in snapshots:
+            # A run whose first cost is not finite has no settled network.
+            network = run.model.network if run.epoch else run.trainer.network
+            snapshots[run.epoch] = [network.logits(x) for x in watched]
+    outputs = [np.array(each, np.float64) for each in zip(*snapshots.values(), strict=True)]
+    return Trained(np.array(list(snapshots)), outputs)
+
+
+def infinite_limit(setup: Setup, heartbeat: Heartbeat) -> InfiniteLimit:
+    rows = setup.data.train
+    return InfiniteLimit(setup.spec.model, rows.x, linear_targets(setup, rows.y), heartbeat)
+
+
+def _plain_descent(setup: Setup, spectrum: Spectrum, epochs: Array) -> Schedule:
+    """As many full-batch steps as the network takes. Only SGD's rate means the same in them."""
+    training = setup.spec.training
+    rated = training if training.optimizer == "sgd" else LAZY_TRAINING
+    rate = rated.learning_rate * (spectrum.unit_rate if rated.relative_rate else 1)
+    batches = 1 if training.batch_size == "full" else math.ceil(spectrum.rows / training.batch_size)
+    return Schedule(rate, epochs * batches)
+
+
+def fits_of(
+    fit: Linearisation | InfiniteLimit, setup: Setup, ridge: float, schedule: Schedule = NO_STEPS
 ) -> Fits:
+    """Of each converged predictor, and of descent at the schedule's last step, if it has any."""
+    at_step = "infinite_at_step" if isinstance(fit, InfiniteLimit) else "linearized_at_step"
+    last = Schedule(schedule.rate, schedule.steps[-1:])
     fits: Fits = {}
     for part, rows in setup.data.parts.items():
-        converged, descent = fit.predict(
-            rows.x, ridge, Schedule(schedule.rate, schedule.steps[-1:])
-        )
-        for name, outputs in {at_step: descent[0], **converged}.items():
+        converged, descent = fit.predict(rows.x, ridge, last)
+        found = {at_step: descent[0], **converged} if len(descent) else converged
+        for name, outputs in found.items():
             fits.setdefault(name, {})[part] = outputs
     return fits
 
@@ -257,10 +226,7 @@ def _facts(run: Run, spectrum: Spectrum, schedule: Schedule) -> Json:
         "status": run.status,
         "seed": setup.spec.seed,
         "data_hash": setup.data.samples.digest,
-        **{
-            name: summary[name]
-            for name in ("parameters", "sizes", "epoch", "learning_rate", "divergence")
-        },
+        **{name: summary[name] for name in RECORDED},
         "steps": int(schedule.steps[-1]),
         "unstable": bool(spectrum.rank and schedule.rate >= 2 * spectrum.unit_rate),
         "kernel": _kernel_facts(spectrum),
@@ -282,44 +248,66 @@ def _drift(before: Array, after: Array) -> float:
     return math.sqrt(mean_square(after - before) / size) if size else math.nan
 
 
-def snapshot_epochs(epochs: int) -> list[int]:
-    """Log-spaced, because each doubling of the steps learns a further band of the spectrum."""
-    spaced = np.geomspace(1, epochs + 1, SNAPSHOTS).round().astype(int) - 1
-    return sorted(set(spaced.tolist()))
+def _network_picture(
+    probe: Probe, trained: Trained, fit: Linearisation, schedule: Schedule, end_kernel: Array | None
+) -> Arrays:
+    on_probe, on_train = trained.outputs
+    directions = _directions(fit.spectrum)
+    basis = fit.spectrum.eigenvectors[:, directions]
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors = (fit.y - on_train).reshape(len(on_train), -1) @ basis
+        network_learnt = 1 - np.divide(
+            errors, errors[0], np.full_like(errors, np.nan), where=errors[0] != 0
+        )
+    kernels = {"kernel_before": fit.kernel, "kernel_after": end_kernel}
+    return {
+        "epochs": trained.epochs,
+        "steps": schedule.steps,
+        "network": probe.drawn(on_probe),
+        "linearized": probe.drawn(fit.predict(probe.x, schedule=schedule).descent),
+        "directions": directions + 1,
+        "eigenvalues": fit.spectrum.eigenvalues[directions],
+        "linearized_learnt": fit.spectrum.learnt(*schedule)[directions].T,
+        "network_learnt": network_learnt,
+        **{name: _matrix(probe, k) for name, k in kernels.items() if k is not None},
+    }
 
 
-def plain_descent(setup: Setup, spectrum: Spectrum, epochs: Array) -> Schedule:
-    """As many full-batch steps as the network takes. Only SGD's rate means the same in them."""
-    training = setup.spec.training
-    rated = training if training.optimizer == "sgd" else LAZY_TRAINING
-    rate = rated.learning_rate * (spectrum.unit_rate if rated.relative_rate else 1)
-    batches = 1 if training.batch_size == "full" else math.ceil(spectrum.rows / training.batch_size)
-    return Schedule(rate, epochs * batches)
+def _limit_picture(probe: Probe, limit: InfiniteLimit, schedule: Schedule) -> Arrays:
+    mean = limit.predict(probe.x, schedule=schedule).descent
+    # With k outputs, each of the limit's eigenvalues stands for k equal ones.
+    directions, outputs = _directions(limit.spectrum), probe.setup.outputs
+    picture = {
+        "infinite": probe.drawn(mean),
+        "infinite_directions": directions * outputs + 1,
+        "infinite_eigenvalues": limit.spectrum.eigenvalues[directions],
+        "kernel_infinite": _matrix(probe, limit.kernels.ntk),
+    }
+    if probe.is_curve:
+        with np.errstate(over="ignore", invalid="ignore"):
+            reach = BAND_STDS * limit.spread(probe.x, schedule)[:, :, None]
+            picture["band_low"] = probe.drawn(mean - reach)
+            picture["band_high"] = probe.drawn(mean + reach)
+    return picture
 
 
-def infinite_limit(setup: Setup, heartbeat: Heartbeat) -> InfiniteLimit:
-    rows = setup.data.train
-    return InfiniteLimit(setup.spec.model, rows.x, linear_targets(setup, rows.y), heartbeat)
+def _directions(spectrum: Spectrum) -> Array:
+    """The eigen-directions that are shown: all of a few, and log-spaced ones of many."""
+    if spectrum.rank <= DIRECTIONS:
+        return np.arange(spectrum.rank)
+    return log_spaced(spectrum.rank, DIRECTIONS) - 1
 
 
-def begin(setup: Setup, backend: Backend, heartbeat: Heartbeat) -> tuple[Run, Linearisation]:
-    """An untrained network with linear outputs, and its linearisation at those very weights."""
-    linear, rows = with_linear_outputs(setup), setup.data.train
-    trainer = backend.trainer(linear)
-    start = differentiable(trainer.network.copy())
-    fit = Linearisation(start, rows.x, linear_targets(setup, rows.y), heartbeat)
-    return Run(linear, trainer=trainer, rate_unit=fit.spectrum.unit_rate), fit
+def _matrix(probe: Probe, kernel: Array) -> Array:
+    """Some training rows, ordered by a lone input or else by target, so that structure shows."""
+    data = probe.setup.data
+    first = data.samples.x[data.train.index, 0]
+    key = first if probe.is_curve else data.train.y.reshape(len(first), -1)[:, 0]
+    order = np.lexsort([first, key])[evenly(len(first), MATRIX_ROWS)]
+    return np.asarray(over_outputs(kernel, len(first))[np.ix_(order, order)])
 
 
-def train(run: Run, watched: Sequence[Array], heartbeat: Heartbeat) -> Trained:
-    snapshots: dict[int, list[Array]] = {}
-    for epoch in snapshot_epochs(run.spec.training.epochs):
-        while run.status == "running" and not run.advance(epoch, SLICE_SECONDS, [epoch]):
-            heartbeat()
-        heartbeat()
-        if run.epoch not in snapshots:
-            # A run whose first cost is not finite has no settled network.
-            network = run.model.network if run.epoch else run.trainer.network
-            snapshots[run.epoch] = [network.logits(x) for x in watched]
-    outputs = [np.array(each, np.float64) for each in zip(*snapshots.values(), strict=True)]
-    return Trained(run, np.array(list(snapshots)), outputs)
+def over_outputs(kernel: Array, rows: int) -> Array:
+    """One number for each pair of rows: the mean of K between an output and itself."""
+    outputs = len(kernel) // rows
+    return np.asarray(np.einsum("ioko->ik", kernel.reshape(rows, outputs, -1, outputs)) / outputs)

@@ -9,14 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from descentlab.data.samples import Array
 from descentlab.experiments.estimate import cell_seconds
-from descentlab.experiments.ntk.cell import (
-    Comparison,
-    Probe,
-    begin,
-    infinite_limit,
-    over_outputs,
-    train,
-)
+from descentlab.experiments.ntk import cell
 from descentlab.experiments.ntk.summary import NtkSummary, summarise
 from descentlab.experiments.setup import with_validation_rows
 from descentlab.experiments.study import Cell, Heartbeat, Study
@@ -69,7 +62,7 @@ class NtkStudy(Study[NtkSpec]):
 
     def summarise(self, cells: Sequence[Cell]) -> NtkSummary:
         model = self.backend.described(self.spec.model)
-        return summarise(self.spec, [cell.record for cell in cells], model)
+        return summarise(self.spec, [each.record for each in cells], model)
 
     @staticmethod
     def cell_row(record: Json) -> Json:
@@ -92,11 +85,12 @@ class NtkStudy(Study[NtkSpec]):
             if name == "infinite":
                 if reason := why_no_limit(self.backend.described(setup.spec.model)):
                     raise Refusal(reason, "predictor")
-                fit = infinite_limit(setup, carry_on)
+                fit = cell.infinite_limit(setup, carry_on)
             else:
-                run, fit = begin(setup, self.backend, carry_on)
+                run, fit = cell.begin(setup, self.backend, carry_on)
             if name == "network":
-                if train(run, [], carry_on).run.status == "diverged":
+                cell.train(run, [], carry_on)
+                if run.status == "diverged":
                     raise Refusal(
                         "This network diverged. Choose another, or lower the rate.", "predictor"
                     )
@@ -108,19 +102,19 @@ class NtkStudy(Study[NtkSpec]):
 
     def similarity(self, width: int, point: list[float]) -> Similarity:
         model, setup = self.spec.model, self.setup(self.spec.train_spec(width))
-        probe = Probe.of(setup)
+        probe = cell.Probe.of(setup)
         if probe.labels is not None:
             raise Refusal("K(x, ·) can be drawn only for data with one or two inputs.", "data")
         if len(point) != len(probe.shape):
             raise Refusal(f"Give one x for each of the data's {len(probe.shape)} inputs.", "x")
         x = setup.data.encoding.inputs(np.array([point]))
         with threadpool_limits(1):
-            start = over_outputs(empirical_kernel(starting_network(setup), x, probe.x), 1)
+            start = cell.over_outputs(empirical_kernel(starting_network(setup), x, probe.x), 1)
             found = Similarity(empirical=start.reshape(probe.shape))
             if not why_no_limit(model):
                 found["infinite"] = infinite_kernels(model, x, probe.x).ntk.reshape(probe.shape)
         return found
 
     @cached_property
-    def _comparison(self) -> Comparison:
-        return Comparison(self.spec, self.backend)
+    def _comparison(self) -> cell.Comparison:
+        return cell.Comparison(self.spec, self.backend)

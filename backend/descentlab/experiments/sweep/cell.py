@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
 from descentlab.experiments.measures import Scores, curve_epochs, linear_scores
+from descentlab.experiments.ntk.cell import fits_of
 from descentlab.experiments.reports import History
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import Setup, linear_targets
@@ -20,8 +21,8 @@ from descentlab.spec.ntk import KernelPredictor
 from descentlab.spec.sweep import SweepSpec
 from descentlab.tangent.empirical import Differentiable, differentiable
 from descentlab.tangent.infinite import why_no_limit
-from descentlab.tangent.predictors import InfiniteLimit, Linearisation
-from descentlab.wire import Json, as_sent
+from descentlab.tangent.predictors import InfiniteLimit, Linearisation, carry_on
+from descentlab.wire import Json
 
 RECORDED = ("parameters", "metrics", "epoch", "kept_epoch", "divergence")
 
@@ -37,20 +38,6 @@ class Fit:
         costs = (score for name, score in self.record["metrics"].items() if name.endswith("_cost"))
         finite = all(map(math.isfinite, costs))
         return finite and not self.record.get("divergence")
-
-
-def descend(run: Run, heartbeat: Heartbeat) -> Fit:
-    scored, pieces = curve_epochs(run.spec.training.epochs), []
-    while run.status == "running":
-        heartbeat()
-        if len(piece := run.advance(seconds=SLICE_SECONDS, score_at=scored)):
-            pieces.append(piece)
-    summary, model = dict(run.summary()), run.kept
-    return Fit(
-        {name: summary[name] for name in RECORDED} | {"weight_norm": model.network.weight_norm()},
-        lambda x, y: model.outputs(x) - run.setup.targets(y),
-        History.join(pieces).to_arrays(),
-    )
 
 
 def fit_cell(
@@ -81,22 +68,22 @@ def _outcome(fit: Fit) -> Json:
     return {"status": "diverged", **fit.record, **blank}
 
 
-def least_squares(features: Array, targets: Array, ridge: float) -> Array:
-    """The smallest w that minimises ‖Φw − y‖² + ridge ‖w‖².
-
-    ΦᵀΦ would square the condition number, which is at its worst just where the peak is.
-    """
-    wide = features.shape[0] < features.shape[1]
-    # LAPACK is much faster on a tall matrix.
-    left, singular, right = np.linalg.svd(features.T if wide else features, full_matrices=False)
-    u, v = (right.T, left) if wide else (left, right.T)
-    counts = singular > singular[0] * max(features.shape) * np.finfo(float).eps
-    gains = np.divide(singular, singular**2 + ridge, out=np.zeros(len(singular)), where=counts)
-    return np.asarray(v @ (gains[:, None] * (u.T @ targets)))
+def descend(run: Run, heartbeat: Heartbeat) -> Fit:
+    scored, pieces = curve_epochs(run.spec.training.epochs), []
+    while run.status == "running":
+        heartbeat()
+        if len(piece := run.advance(seconds=SLICE_SECONDS, score_at=scored)):
+            pieces.append(piece)
+    summary, model = dict(run.summary()), run.kept
+    return Fit(
+        {name: summary[name] for name in RECORDED} | {"weight_norm": model.network.weight_norm()},
+        lambda x, y: model.outputs(x) - run.setup.targets(y),
+        History.join(pieces).to_arrays(),
+    )
 
 
 def solve(setup: Setup, ridge: float, heartbeat: Heartbeat) -> Fit:
-    network, parts = _solved(setup, ridge, heartbeat), setup.data.parts
+    network, parts = solved_network(setup, ridge, heartbeat), setup.data.parts
     heartbeat()
     metrics = linear_scores(setup, {part: network.logits(rows.x) for part, rows in parts.items()})
     metrics |= {f"{part}_cost": metrics[f"{part}_mse"] * setup.outputs / 2 for part in parts}
@@ -108,12 +95,8 @@ def solve(setup: Setup, ridge: float, heartbeat: Heartbeat) -> Fit:
     )
 
 
-def solved_weights(setup: Setup, ridge: float) -> Json:
-    """In the shape of `initial_weights`, so that an ordinary run can start from the solution."""
-    return as_sent(_solved(setup, ridge, lambda: None).weights())
-
-
-def _solved(setup: Setup, ridge: float, heartbeat: Heartbeat) -> Network:
+def solved_network(setup: Setup, ridge: float, heartbeat: Heartbeat = carry_on) -> Network:
+    """The starting network, with its last layer fitted exactly."""
     network, train = starting_network(setup), setup.data.train
     last = network.layers[-1]
     features = _features(network, train.x, heartbeat)
@@ -132,6 +115,20 @@ def _features(network: Network, x: Array, heartbeat: Heartbeat) -> Array:
     return features
 
 
+def least_squares(features: Array, targets: Array, ridge: float) -> Array:
+    """The smallest w that minimises ‖Φw − y‖² + ridge ‖w‖².
+
+    ΦᵀΦ would square the condition number, which is at its worst just where the peak is.
+    """
+    wide = features.shape[0] < features.shape[1]
+    # LAPACK is much faster on a tall matrix.
+    left, singular, right = np.linalg.svd(features.T if wide else features, full_matrices=False)
+    u, v = (right.T, left) if wide else (left, right.T)
+    counts = singular > singular[0] * max(features.shape) * np.finfo(float).eps
+    gains = np.divide(singular, singular**2 + ridge, out=np.zeros(len(singular)), where=counts)
+    return np.asarray(v @ (gains[:, None] * (u.T @ targets)))
+
+
 def kernel_errors(
     setup: Setup,
     start: Network | Differentiable,
@@ -146,15 +143,9 @@ def kernel_errors(
     x, y = setup.data.train.x, linear_targets(setup, setup.data.train.y)
 
     def errors(fit: Linearisation | InfiniteLimit) -> dict[str, Scores]:
-        parts = {
-            part: fit.predict(rows.x, ridge).converged for part, rows in setup.data.parts.items()
-        }
         kernel = {"rank": fit.spectrum.rank, "condition": fit.spectrum.condition}
-        return {
-            name: linear_scores(setup, {part: fits[name] for part, fits in parts.items()}) | kernel
-            for name in parts["train"]
-            if name in predictors
-        }
+        fits = fits_of(fit, setup, ridge).items()
+        return {name: linear_scores(setup, f) | kernel for name, f in fits if name in predictors}
 
     found: dict[str, Scores] = {}
     with threadpool_limits(1):

@@ -4,9 +4,8 @@ Arrays are trials × points, with NaN where there is no result.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -51,7 +50,7 @@ class Series:
         for column, cells in enumerate(self.cells):
             for cell in usable(cells):
                 table[cell.record["trial"], column] = read(cell.record)
-        return finite_or_nan(table)
+        return np.where(np.isfinite(table), table, np.nan)
 
     def errors(self, part: str) -> Array:
         """Trials × x of the error on the train, validation or test rows."""
@@ -62,41 +61,7 @@ class Series:
             _, scored, columns = np.intersect1d(cell.arrays["epochs"], self.x, return_indices=True)
             if (errors := error_of(cell.arrays, part)) is not None:
                 table[cell.record["trial"], columns] = errors[scored]
-        return finite_or_nan(table)
-
-
-def are_numbers(values: Sequence[Any]) -> bool:
-    return all(type(value) in (int, float) for value in values)
-
-
-def finite_or_nan(values: Array) -> Array:
-    return np.where(np.isfinite(values), values, np.nan)
-
-
-def usable(cells: Sequence[Cell]) -> list[Cell]:
-    return [cell for cell in cells if cell.record["status"] == "done"]
-
-
-def cells_by_point(spec: SweepSpec, cells: Sequence[Cell]) -> list[list[Cell]]:
-    grouped: list[list[Cell]] = [[] for _ in range(spec.point_count)]
-    for cell in sorted(cells, key=lambda cell: cell.index):
-        grouped[spec.place(cell.index)[1]].append(cell)
-    return grouped
-
-
-def main_axis(spec: SweepSpec) -> str:
-    """The chosen axis, else the likeliest to show double descent, else the longest."""
-    if spec.along:
-        return spec.along
-    varied = [path for path, values in spec.axes.items() if len(values) > 1]
-    if not varied:
-        return "epochs" if spec.method == "descent" else next(iter(spec.axes))
-    usual = [path for path in ("width", "data.train_size") if path in varied]
-    return usual[0] if usual else max(varied, key=lambda path: len(spec.axes[path]))
-
-
-def series_count(spec: SweepSpec) -> int:
-    return prod(len(values) for path, values in spec.axes.items() if path != main_axis(spec))
+        return np.where(np.isfinite(table), table, np.nan)
 
 
 def arrange(spec: SweepSpec, cells: Sequence[Cell], wanted: slice = slice(None)) -> list[Series]:
@@ -111,7 +76,7 @@ def arrange(spec: SweepSpec, cells: Sequence[Cell], wanted: slice = slice(None))
     return [
         Series(
             along=along,
-            at=_without(spec.point(points[0]), along),
+            at={path: value for path, value in spec.point(points[0]).items() if path != along},
             x=[values[place] for place in order],
             points=points,
             cells=[grouped[point] for point in points],
@@ -127,8 +92,30 @@ def _over_epochs(spec: SweepSpec, point: int, cells: list[Cell]) -> Series:
     return Series("epochs", at, epochs, [point] * len(epochs), [cells] * len(epochs), spec.trials)
 
 
-def _without(at: Mapping[str, Any], path: str) -> Json:
-    return {name: value for name, value in at.items() if name != path}
+def main_axis(spec: SweepSpec) -> str:
+    """The chosen axis, else the likeliest to show double descent, else the longest."""
+    if spec.along:
+        return spec.along
+    varied = [path for path, values in spec.axes.items() if len(values) > 1]
+    if not varied:
+        return "epochs" if spec.method == "descent" else next(iter(spec.axes))
+    usual = [path for path in ("width", "data.train_size") if path in varied]
+    return usual[0] if usual else max(varied, key=lambda path: len(spec.axes[path]))
+
+
+def cells_by_point(spec: SweepSpec, cells: Sequence[Cell]) -> list[list[Cell]]:
+    grouped: list[list[Cell]] = [[] for _ in range(spec.point_count)]
+    for cell in sorted(cells, key=lambda cell: cell.index):
+        grouped[spec.place(cell.index)[1]].append(cell)
+    return grouped
+
+
+def usable(cells: Sequence[Cell]) -> list[Cell]:
+    return [cell for cell in cells if cell.record["status"] == "done"]
+
+
+def are_numbers(values: Sequence[Any]) -> bool:
+    return all(type(value) in (int, float) for value in values)
 
 
 class Band(Answer):
@@ -140,8 +127,13 @@ class Band(Answer):
     high: list[float | None]
 
 
-def listed(values: Iterable[float]) -> list[float | None]:
-    return [float(value) if math.isfinite(value) else None for value in values]
+def band(values: Array) -> Band:
+    return {
+        "mean": listed(mean(values)),
+        "median": listed(median(values)),
+        "low": listed(quantile(values, 0.25)),
+        "high": listed(quantile(values, 0.75)),
+    }
 
 
 def counts(values: Array) -> Array:
@@ -153,6 +145,10 @@ def mean(values: Array) -> Array:
     return np.asarray(np.nansum(values, axis=0) / np.where(count > 0, count, np.nan))
 
 
+def median(values: Array) -> Array:
+    return quantile(values, 0.5)
+
+
 def quantile(values: Array, share: float) -> Array:
     """As `np.nanquantile`, which loops in Python and warns of points with no result yet."""
     ordered = np.sort(values, axis=0)  # NaN goes last
@@ -162,17 +158,8 @@ def quantile(values: Array, share: float) -> Array:
     return np.asarray(below + (above - below) * (place % 1))
 
 
-def median(values: Array) -> Array:
-    return quantile(values, 0.5)
-
-
-def band(values: Array) -> Band:
-    return {
-        "mean": listed(mean(values)),
-        "median": listed(median(values)),
-        "low": listed(quantile(values, 0.25)),
-        "high": listed(quantile(values, 0.75)),
-    }
+def listed(values: Iterable[float]) -> list[float | None]:
+    return [float(value) if math.isfinite(value) else None for value in values]
 
 
 def probe(setup: Setup, shared: Prepared, residuals: Residuals) -> dict[str, Array]:

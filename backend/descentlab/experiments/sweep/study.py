@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from descentlab.data.prepare import Prepared, Rows
+from descentlab.data.prepare import Prepared
 from descentlab.data.samples import Array
 from descentlab.experiments.estimate import cell_seconds
 from descentlab.experiments.setup import Setup, resolve_with, with_validation_rows
 from descentlab.experiments.study import Cell, Heartbeat, Study
-from descentlab.experiments.sweep.cell import fit_cell, solved_weights
+from descentlab.experiments.sweep.cell import fit_cell, solved_network
 from descentlab.experiments.sweep.statistics import main_axis, probe
 from descentlab.experiments.sweep.summary import SweepSummary, summarise
 from descentlab.spec.data import Data, GeneratedData
@@ -18,7 +18,7 @@ from descentlab.spec.ntk import check_kernel_size
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.sweep import SweepSpec
 from descentlab.spec.train import TrainSpec
-from descentlab.wire import Answer, Json
+from descentlab.wire import Answer, Json, as_sent
 
 MOST_FEATURE_VALUES = 100_000_000  # training rows × random features
 MOST_LOADED_VALUES = 500_000_000  # over all the data sets that the axes make
@@ -59,9 +59,8 @@ class SweepStudy(Study[SweepSpec]):
     def estimates(self) -> list[float]:
         spec = self.spec
         kernel, exact = bool(spec.kernel_predictors), spec.method == "random_features"
-        return [
-            cell_seconds(s, kernel=kernel, exact=exact) for s in self._points(spec)
-        ] * spec.trials
+        seconds = [cell_seconds(setup, kernel=kernel, exact=exact) for setup in self._points(spec)]
+        return seconds * spec.trials
 
     def forecast(self, cores: int) -> Forecast:
         seconds = self.estimates()
@@ -108,7 +107,7 @@ class SweepStudy(Study[SweepSpec]):
         at = spec.point(point)
         run = spec.train_spec(at, trial)
         if spec.method == "random_features":
-            weights = solved_weights(self.setup(run), spec.ridge_at(at))
+            weights = as_sent(solved_network(self.setup(run), spec.ridge_at(at)).weights())
             return run.with_settings({"initial_weights": weights, "training.epochs": 0})
         if epoch is None:
             return run
@@ -145,7 +144,9 @@ class SweepStudy(Study[SweepSpec]):
                 if (variant := repr([at[path] for path in shaping])) not in variants:
                     variants.add(variant)
                     loaded += data.samples.x.size
-                setup = resolve_with(run, _first_rows(data, run.data.train_size))
+                # The first rows stand in for the real subset, since only its size matters.
+                subset = data.train.at(slice(run.data.train_size))
+                setup = resolve_with(run, replace(data, train=subset))
                 _check(spec, setup)
             if loaded > MOST_LOADED_VALUES and len(variants) > 1:
                 raise Refusal("The axes make too many large data sets. Use fewer values.", "axes")
@@ -171,14 +172,6 @@ def _blaming(at: Mapping[str, Any]) -> Iterator[None]:
             raise
         value = "" if axis == "width" else f"At {at[axis]!r:.80}: "
         raise Refusal(value + refusal.message, f"axes.{axis}") from None
-
-
-def _first_rows(data: Prepared, count: int | None) -> Prepared:
-    """Stands in for the real subset, where only its size matters."""
-    if count is None:
-        return data
-    train = data.train
-    return replace(data, train=Rows(train.x[:count], train.y[:count], train.index[:count]))
 
 
 def _check_source(spec: SweepSpec, run: TrainSpec) -> None:

@@ -10,19 +10,8 @@ from descentlab.data.prepare import PARTS
 from descentlab.experiments.measures import Scores, error_of
 from descentlab.experiments.run import Divergence
 from descentlab.experiments.study import Cell, CellRecord, StudyReport
-from descentlab.experiments.sweep.statistics import (
-    Band,
-    Series,
-    arrange,
-    band,
-    bias_and_variance,
-    cells_by_point,
-    counts,
-    listed,
-    main_axis,
-    series_count,
-    usable,
-)
+from descentlab.experiments.sweep import statistics
+from descentlab.experiments.sweep.statistics import Band, Series, band, usable
 from descentlab.experiments.sweep.verdict import PEAK, Threshold, Verdict, threshold, verdict
 from descentlab.spec.data import Task
 from descentlab.spec.sweep import SweepSpec
@@ -135,11 +124,12 @@ def summarise(spec: SweepSpec, cells: Sequence[Cell]) -> SweepSummary:
 def curves(spec: SweepSpec, cells: Sequence[Cell], wanted: slice = slice(None)) -> Curves:
     """The summaries along `spec.along`. Change that to see the same cells along another axis."""
     classes = any(cell.record["task"] == "classification" for cell in cells[:1])
-    found = [_curve(spec, series, classes) for series in arrange(spec, cells, wanted)]
+    found = [_curve(spec, series, classes) for series in statistics.arrange(spec, cells, wanted)]
+    along = statistics.main_axis(spec)
     return {
-        "along": main_axis(spec),
+        "along": along,
         "measure": None if not cells else "error_rate" if classes else "mse",
-        "curve_count": series_count(spec),
+        "curve_count": math.prod(len(axis) for path, axis in spec.axes.items() if path != along),
         "summaries": found,
         "verdict": _overall(found) if found else None,
     }
@@ -166,21 +156,22 @@ def _curve(spec: SweepSpec, series: Series, classes: bool) -> Curve:
         "x": series.x,
         "points": series.points,
         "parameters": [cells[0].record["parameters"] if cells else None for cells in series.cells],
-        "trials": counts(errors["train"]).tolist(),
+        "trials": statistics.counts(errors["train"]).tolist(),
         "diverged": [len(cells) - len(usable(cells)) for cells in series.cells],
         "train": band(errors["train"]),
         "test": band(errors["test"]),
         "threshold": fitted,
         "verdict": verdict(series, errors["test"], classes, fitted),
     }
-    if counts(errors["validation"]).any():
+    if statistics.counts(errors["validation"]).any():
         curve["validation"] = band(errors["validation"])
     if series.along == "epochs":
         return curve
     # The rest is measured once, on each cell's kept model.
     curve["weight_norm"] = band(series.values(lambda record: record["weight_norm"]))
-    bias, variance = zip(*(bias_and_variance(usable(c)) for c in series.cells), strict=True)
-    curve["bias"], curve["variance"] = listed(bias), listed(variance)
+    pairs = [statistics.bias_and_variance(usable(cells)) for cells in series.cells]
+    bias, variance = zip(*pairs, strict=True)
+    curve["bias"], curve["variance"] = statistics.listed(bias), statistics.listed(variance)
     curve["kernel"] = {
         name: {
             part: band(series.values(partial(_kernel_error, name, part)))
@@ -210,7 +201,7 @@ def _kernel_error(predictor: str, part: str, record: Json) -> float | None:
 
 def ranking(spec: SweepSpec, cells: Sequence[Cell]) -> list[Ranked]:
     """Best on the validation rows first. Settings that ever diverged come after all the rest."""
-    entries = [_entry(tried) for tried in cells_by_point(spec, cells) if tried]
+    entries = [_entry(tried) for tried in statistics.cells_by_point(spec, cells) if tried]
     return sorted(entries, key=lambda entry: (entry["diverged"], *_score(entry["metrics"])))
 
 

@@ -168,11 +168,7 @@ def _obstacle(series: Series, test: Array) -> str | None:
 
 def _place(series: Series, x: Any) -> str:
     number = f"{x:,}" if isinstance(x, int) else f"{x:g}"
-    return (
-        PLACES[series.along].format(number)
-        if series.along in PLACES
-        else (f"{series.along} = {number}")
-    )
+    return PLACES.get(series.along, series.along + " = {}").format(number)
 
 
 def _story(series: Series, marks: list[Mark], peak: Peak, classes: bool) -> str:
