@@ -1,4 +1,7 @@
-"""The `descentlab` command: serve, `run` one job with no server, or manage `data`."""
+"""The `descentlab` command: serve, `run` one job with no server, or manage `data`.
+
+A command imports the engine or the server only once it runs, so that `--help` is quick.
+"""
 
 import atexit
 import gc
@@ -7,12 +10,13 @@ import shlex
 import shutil
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
 
 from descentlab.data.library import FolderLibrary
 from descentlab.data.mnist import add_from_files
@@ -26,27 +30,42 @@ from descentlab.version import VERSION
 
 if TYPE_CHECKING:
     from descentlab.sdk.results import Result
+
 _INTERRUPTED = 130
 _OBJECTS_A_COLLECTION = 200_000
-data_commands = typer.Typer(help="Get MNIST, and look at or add a table.", no_args_is_help=True)
-DataDir = Annotated[Path | None, typer.Option(help="The data folder, if not the usual one.")]
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 BARS = " ▁▂▃▄▅▆▇█"
+DataDir = Annotated[Path | None, typer.Option(help="The data folder, if not the usual one.")]
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+data_commands = typer.Typer(help="Get MNIST, and look at or add a table.", no_args_is_help=True)
 app.add_typer(data_commands, name="data")
+
+
+def main() -> None:
+    try:
+        app(prog_name="descentlab")
+    except Refusal as refusal:
+        sys.exit(f"Error: {refusal}")
+
+
+def _option(name: str, help: str, *flags: str, **options: Any) -> Any:
+    variable = f"DESCENTLAB_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", *flags, envvar=variable, help=help, **options)
 
 
 def _server_option(name: str) -> Any:
     """An option that takes its help from the setting, which also has its default."""
     field = Settings.model_fields[name]
     default = f" Default: {field.default}." if field.default and not field.default_factory else ""
-    return typer.Option(
-        f"--{name.replace('_', '-')}",
-        envvar=f"DESCENTLAB_{name.upper()}",
-        help=f"{field.description}{default}",
-    )
+    return _option(name.replace("_", "-"), f"{field.description}{default}")
 
 
+def _reading_option(name: str, more: str = "") -> Any:
+    return typer.Option(help=f"{Reading.model_fields[name].description} {more}", show_default=False)
+
+
+@app.callback(invoke_without_command=True)
 def serve(
     context: typer.Context,
     host: Annotated[str | None, _server_option("host")] = None,
@@ -65,21 +84,15 @@ def serve(
     if version:
         print(VERSION)
         raise typer.Exit
-    settings = Settings.with_options(
-        **{name: context.params[name] for name in Settings.model_fields}
-    )
-    context.obj = settings
+    options = {name: context.params[name] for name in Settings.model_fields}
+    context.obj = settings = Settings.with_options(**options)
     if context.invoked_subcommand is None:
         from descentlab.server import serving
 
         serving.serve(settings)
 
 
-def _option(name: str, help: str, *flags: str, **options: Any) -> Any:
-    variable = f"DESCENTLAB_{name.upper().replace('-', '_')}"
-    return typer.Option(f"--{name}", *flags, envvar=variable, help=help, **options)
-
-
+@app.command()
 def run(
     context: typer.Context,
     spec: Annotated[str, typer.Argument(help="A spec's JSON file, or a preset's name.")],
@@ -107,7 +120,9 @@ def run(
     quiet: Annotated[bool, _option("quiet", "Show no progress and no summary.", "-q")] = False,
 ) -> None:
     """Run a training job, a sweep or a kernel comparison, with no server."""
-    _collect_garbage_rarely()
+    # Searching Numba's objects, as they load and again at exit, is a third of a short job.
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    atexit.register(gc.freeze)
     from descentlab.experiments.kinds import KINDS, check_offered
     from descentlab.exports.saved import read_saved
     from descentlab.sdk.execution import Cores
@@ -144,12 +159,6 @@ def run(
     _hand_over(result, out or [], quiet)
 
 
-def _collect_garbage_rarely() -> None:
-    """Searching Numba's objects, as they load and again at exit, is a third of a short job."""
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
-    atexit.register(gc.freeze)
-
-
 def _setting(text: str) -> tuple[str, Any]:
     path, equals, value = text.partition("=")
     if not equals:
@@ -170,10 +179,6 @@ def _hand_over(result: "Result", paths: list[Path], quiet: bool) -> None:
         print(*lines, sep="\n", file=sys.stderr)
 
 
-def _reading_option(name: str, more: str = "") -> Any:
-    return typer.Option(help=f"{Reading.model_fields[name].description} {more}", show_default=False)
-
-
 def _library(context: typer.Context, data_dir: Path | None) -> FolderLibrary:
     return FolderLibrary(data_dir or context.obj.data_dir)
 
@@ -189,8 +194,6 @@ def add_mnist(context: typer.Context, folder: Path, data_dir: DataDir = None) ->
 @data_commands.command()
 def download_mnist(context: typer.Context, data_dir: DataDir = None) -> None:
     """Download MNIST now, rather than when a job first needs it."""
-    from rich.progress import Progress
-
     library = _library(context, data_dir)
     with Progress(transient=True) as bar:
         task = bar.add_task("Downloading MNIST", total=1)
@@ -222,7 +225,7 @@ def table(
         "sheet": sheet,
         "types": dict(entry.rpartition("=")[::2] for entry in types or ()),
     }
-    with _naming_options():
+    try:
         reading = Reading.under("reading", settings)
         if not add:
             _show(read_table(file, reading).info)
@@ -232,24 +235,15 @@ def table(
         with store.draft() as draft:
             shutil.copyfile(file, draft)
             upload = store.add(draft, reading, file.name)
+    except Refusal as refusal:
+        # Here, the way out of a refusal at `reading.skip_rows` is `--skip-rows`.
+        option = refusal.field and "--" + refusal.field.split(".")[1].replace("_", "-")
+        raise Refusal(refusal.message, option) from None
     _show(store.info(upload.id))
     print(f"Added as the dataset {upload.id}.")
 
 
-@contextmanager
-def _naming_options() -> Iterator[None]:
-    """Here, the way out of a refusal at `reading.skip_rows` is `--skip-rows`."""
-    try:
-        yield
-    except Refusal as refusal:
-        option = refusal.field and "--" + refusal.field.split(".")[1].replace("_", "-")
-        raise Refusal(refusal.message, option) from None
-
-
 def _show(info: TableInfo) -> None:
-    from rich.console import Console
-    from rich.table import Table
-
     table = Table("Column", "Type", "Missing", "Mean", "Histogram", "Left out", box=None)
     for column in info.columns:
         mean = "" if column.mean is None else f"{column.mean:.6g}"
@@ -265,14 +259,3 @@ def _show(info: TableInfo) -> None:
 def _bars(column: ColumnInfo) -> str:
     counts = column.histogram[:20] if column.type != "text" else []
     return "".join(BARS[-(-count * (len(BARS) - 1) // max(counts))] for count in counts)
-
-
-app.callback(invoke_without_command=True)(serve)
-app.command()(run)
-
-
-def main() -> None:
-    try:
-        app(prog_name="descentlab")
-    except Refusal as refusal:
-        sys.exit(f"Error: {refusal}")

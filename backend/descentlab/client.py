@@ -3,10 +3,11 @@
 import json
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from urllib.parse import parse_qs, quote
 
 import httpx
@@ -33,7 +34,7 @@ _RETRY_SECONDS = 0.5
 _FIRST_REFUSAL_CODE = 4000  # the stream closes with this plus an HTTP status
 
 
-class Client:
+class Client(AbstractContextManager["Client"]):
     """`url` is the address that the server printed, with or without its `#token=`."""
 
     def __init__(self, url: str, token: str | None = None) -> None:
@@ -48,9 +49,6 @@ class Client:
             timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
             trust_env=not is_loopback(address.host),  # a proxy cannot reach this machine
         )
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -39,10 +39,24 @@ def _curve_rows(saved: Saved) -> Iterator[Json]:
             yield {**name, "epoch": epoch, **dict(zip(one["history"], scores, strict=True))}
 
 
-def _table(rows: Iterator[Json]) -> bytes:
-    """For many rows with the same keys, which need not all be held at once."""
-    first = list(islice(rows, 1))
-    return csv_text(chain(first, rows), list(first[0]) if first else []).encode()
+def _table(rows: Iterator[Json], sample: int | None = 1) -> bytes:
+    """CSV, with a gap for a number that is not finite. The columns are the keys of the first
+    `sample` rows (of all, for None), so that the rest need not be held at once."""
+    first = list(islice(rows, sample))
+    columns = list(dict.fromkeys(name for row in first for name in row))
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(name)) for name in columns] for row in chain(first, rows))
+    return text.getvalue().encode()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
 
 
 def _spec(saved: Saved) -> bytes:
@@ -64,7 +78,7 @@ _WRITERS: dict[Export, Callable[[Saved], bytes]] = {
     "history.csv": lambda saved: _table(history_rows(saved)),
     "curves.csv": lambda saved: _table(_curve_rows(saved)),
     "curves.json": lambda saved: to_json(list(map(cell_history, saved.cells()))),
-    "cells.csv": lambda saved: csv_text(cell_rows(saved)).encode(),
+    "cells.csv": lambda saved: _table(iter(cell_rows(saved)), sample=None),
     "predict.py": _script,
 }
 
@@ -72,26 +86,6 @@ _WRITERS: dict[Export, Callable[[Saved], bytes]] = {
 def exported(saved: Saved, export: Export) -> bytes:
     check_offered(saved.spec.kind, export)
     return _WRITERS[export](saved)
-
-
-def csv_text(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = None) -> str:
-    """By default the columns are the keys of all rows. A number that is not finite is a gap."""
-    if columns is None:
-        rows = list(rows)
-        columns = list(dict.fromkeys(name for row in rows for name in row))
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
-        return f"'{value}"
-    return value
 
 
 def exported_run(run: Run, result: Json, export: Export) -> bytes:

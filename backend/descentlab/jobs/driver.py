@@ -6,7 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Protocol
+from typing import Any
 
 import orjson
 
@@ -24,17 +24,13 @@ log = logging.getLogger(__name__)
 _VISIT_SECONDS = 0.5
 
 
-class Watcher(Protocol):
-    def wake(self) -> None: ...
-
-
 class Driver(ABC):
     """There is at most one for a job, and its `job` is the truth while it exists."""
 
     def __init__(self, job: Job, services: Services) -> None:
         self.job = job
         self.services = services
-        self.watchers: set[Watcher] = set()
+        self.watchers: set[asyncio.Event] = set()
         self.edition = 0  # rises whenever watchers should be sent the job again
         self.deleted = False
         self._status_unsaved = False
@@ -107,7 +103,7 @@ class Driver(ABC):
 
     def wake_watchers(self) -> None:
         for watcher in self.watchers:
-            watcher.wake()
+            watcher.set()
 
     async def settled(self, seconds: float) -> None:
         """Wait until the job is neither queued nor running, or for this long at most."""
@@ -132,8 +128,6 @@ class Driver(ABC):
                 await self.update(status=Status.PAUSED)
 
     async def resume(self) -> None:
-        if self.job.status.is_active:
-            return
         async with self.command(interrupt=True):
             self.require_incomplete()
             await self.update(status=Status.QUEUED, error=None)
@@ -145,7 +139,7 @@ class Driver(ABC):
 
     async def delete(self) -> None:
         async with self.command(interrupt=True):
-            await self.services.db.write(jobs.delete, [self.job.id])
+            await self.services.db.write(jobs.delete, self.job.id)
             self.deleted = True
             self.wake_watchers()
 

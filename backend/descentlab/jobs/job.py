@@ -7,7 +7,7 @@ import orjson
 
 from descentlab.experiments.kinds import KINDS
 from descentlab.experiments.reports import Status
-from descentlab.spec.job import JOB_SPEC, JobSpec, Kind
+from descentlab.spec.job import Kind
 from descentlab.version import VERSION
 from descentlab.wire import Answer, Json
 
@@ -115,11 +115,6 @@ class Plan:
     def is_study(self) -> bool:
         return KINDS[self.kind].study is not None
 
-    @property
-    def spec(self) -> JobSpec:
-        """Parsed anew each time, which is slow for a spec with many points."""
-        return JOB_SPEC.validate_json(self.spec_json)
-
 
 @dataclass(kw_only=True)
 class Job(Plan):
@@ -140,10 +135,6 @@ class Job(Plan):
     def epoch(self) -> int:
         return max(self.position, 0)
 
-    @property
-    def progress(self) -> float:
-        return 1.0 if self.status is Status.DONE else self.epoch / max(self.length, 1)
-
     def is_visible_to(self, caller: Caller) -> bool:
         return self.shared or caller.controls(self.person)
 
@@ -153,7 +144,7 @@ class Job(Plan):
             "kind": self.kind,
             "name": self.name,
             "status": self.status,
-            "progress": self.progress,
+            "progress": 1.0 if self.status is Status.DONE else self.epoch / max(self.length, 1),
             "seconds_left": self.seconds_left if self.status.is_active else None,
             "error": self.error,
             "notice": self.notice,

@@ -1,4 +1,4 @@
-"""A worker process as the server holds it, and the messages between them.
+"""A worker process, as the server and as a called function see it, and their messages.
 
 A message is a length, then a pickle. The server sends `(function, arguments)` and the worker
 answers `(succeeded, value)`, in order. Two messages take effect in the middle of a call: an empty
@@ -14,7 +14,7 @@ import time
 from asyncio.subprocess import PIPE, Process
 from collections import deque
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
@@ -25,11 +25,12 @@ import psutil
 
 from descentlab.data.library import FolderLibrary
 from descentlab.jobs.job import MB
-from descentlab.jobs.store.database import connect, transaction
+from descentlab.jobs.store.database import connect, transact
 from descentlab.spec.refusal import Refusal, WorkerLost
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
+
 LENGTH = struct.Struct("<Q")
 ABANDON = LENGTH.pack(0)
 # BLAS gives other bits with another number of threads.
@@ -38,10 +39,6 @@ _ONE_THREAD = dict.fromkeys(
 )
 _LOW_PRIORITY = psutil.IDLE_PRIORITY_CLASS if sys.platform == "win32" else 19
 _SECONDS_TO_ABANDON = 0.4
-
-
-def encode_spare_cores(count: int) -> bytes:
-    return LENGTH.pack(1) + bytes([min(count, 255)])
 
 
 def encode(value: Any) -> bytes:
@@ -54,14 +51,16 @@ class Abandoned(BaseException):
 
 
 class Context:
+    """What a function is given in the worker's process."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.library = FolderLibrary(folder)
         self.abandoned = Event()
 
-    def store(self) -> AbstractContextManager[Connection]:
-        """A snapshot of the store. Only the server writes to it."""
-        return transaction(self._connection)
+    def read(self, query: Callable[[Connection, *Ts], T], *args: *Ts) -> T:
+        """From a snapshot of the store. Only the server writes to it."""
+        return transact(self._connection, query, *args)
 
     def heartbeat(self) -> None:
         if self.abandoned.is_set():
@@ -124,7 +123,7 @@ class Worker:
         """Let the process spread its large products over this many other cores."""
         if self._process and self._process.stdin and count != self._spare_cores:
             self._spare_cores = count
-            self._process.stdin.write(encode_spare_cores(count))
+            self._process.stdin.write(LENGTH.pack(1) + bytes([min(count, 255)]))
 
     def limit_memory(self, most_bytes: int) -> None:
         """End a process that has outgrown its share, and with it the call that did so."""

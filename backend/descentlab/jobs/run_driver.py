@@ -23,15 +23,7 @@ from descentlab.jobs.journal import Journal
 from descentlab.jobs.plans import Edit, Proposal
 from descentlab.jobs.scheduler import MOST_DEATHS, RunWorker, call_with_retries, too_many_deaths
 from descentlab.jobs.services import Services
-from descentlab.jobs.worker.runs import (
-    FrameFormat,
-    Place,
-    SliceReport,
-    SliceRequest,
-    Viewed,
-    train,
-    view,
-)
+from descentlab.jobs.worker.runs import FrameFormat, Place, SliceReport, SliceRequest, train, view
 from descentlab.spec.model import WeightEdit
 from descentlab.spec.refusal import Conflict, NotFound, Refusal, WorkerLost
 from descentlab.wire import Json
@@ -50,7 +42,7 @@ _PACED_BACKLOG = 8
 
 @dataclass
 class Pacing:
-    """It lasts from one start of a run to its next pause."""
+    """When a run's next slice, frame and checkpoint are due, from a start to the next pause."""
 
     pace: float | None
     _began: float = field(default_factory=time.monotonic)
@@ -138,8 +130,7 @@ class RunDriver(Driver):
 
     async def close(self) -> None:
         await super().halt()
-        with suppress(Refusal):
-            await self.journal.save()
+        await self._save_if_possible()
 
     async def pause(self) -> None:
         self._step_to = 0
@@ -185,7 +176,7 @@ class RunDriver(Driver):
         await self.services.workers.compiled.wait()
         if self.journal.has_unsaved_checkpoint(place.epoch):
             await self._save_if_possible()
-        viewed: Viewed[T] | None = None
+        viewed: tuple[T, str | None] | None = None
         arguments = (place, 3 * self._pool.round_seconds, function)
         if heavy:
             async with self.services.workers.tasks.lease(caller.id) as worker:
@@ -196,8 +187,9 @@ class RunDriver(Driver):
             while viewed is None:
                 async with host.semaphore.take(caller.id):
                     viewed = await call_with_retries(host.worker, view, *arguments)
-        self._note(viewed.notice)
-        return viewed.value
+        value, notice = viewed
+        self._note(notice)
+        return value
 
     async def frame(self, caller: Caller, epoch: int, form: FrameFormat) -> bytes:
         return form.encode(await self.view(caller, epoch, partial(frame, units=form.units)))
@@ -314,3 +306,9 @@ class RunDriver(Driver):
                     queue.frames.clear()
                 queue.frames.append((self.place, frame))
         self.wake_watchers()
+
+
+def as_run(driver: Driver) -> RunDriver:
+    if not isinstance(driver, RunDriver):
+        raise Conflict(f"This is for training runs, and the job's kind is {driver.job.kind}.")
+    return driver

@@ -20,6 +20,7 @@ from descentlab.spec.refusal import WorkerLost
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 log = logging.getLogger(__name__)
+
 MOST_DEATHS = 4  # of workers, while doing one thing, before that thing is blamed
 IDLE_SECONDS = 600
 _WARM_LIVE_WORKERS = 4

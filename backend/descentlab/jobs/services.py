@@ -1,14 +1,14 @@
-"""What every job's driver needs of the rest of the server."""
+"""What every job's driver needs of the rest of the server, and who may use each upload."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, TypeVarTuple
 
 from descentlab.data.library import FolderLibrary
-from descentlab.data.tables.store import no_such_table
+from descentlab.data.tables.store import TableStore, Upload, no_such_table
 from descentlab.experiments.study import Executor
 from descentlab.jobs import plans
 from descentlab.jobs.job import MB, Caller, Job, Plan
@@ -20,6 +20,9 @@ from descentlab.jobs.worker.tasks import run_cell
 from descentlab.spec.data import AutoMpgData, GeneratedData, PointsData
 from descentlab.spec.refusal import Conflict, Forbidden, NotFound, OverLimit
 from descentlab.spec.train import TrainSpec
+
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 
 # How many of one person's runs train at once. The rest stay queued, and hold no memory.
 _LIVE_SLOTS = 64
@@ -49,9 +52,13 @@ class Services:
             if isinstance(spec, TrainSpec) and _has_little_data(spec):
                 return plans.check(self.library, spec, ())
         datasets = None if caller.is_owner else await self.db.read(uploads.usable_by, caller.id)
-        return await self.workers.tasks.call(
-            caller.id, with_library, plans.check, proposal, datasets
-        )
+        return await self.in_background(caller, plans.check, proposal, datasets)
+
+    async def in_background(
+        self, caller: Caller, function: Callable[[FolderLibrary, *Ts], T], *args: *Ts
+    ) -> T:
+        """`function(library, *args)` in a low-priority worker."""
+        return await self.workers.tasks.call(caller.id, with_library, function, *args)
 
     @asynccontextmanager
     async def executor(self, job: Job) -> AsyncIterator[Executor]:
@@ -94,25 +101,20 @@ def _has_little_data(spec: TrainSpec) -> bool:
 class Uploads:
     """Who may use, share and delete each uploaded table."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._db = services.db
+    def __init__(self, db: Database, tables: TableStore) -> None:
+        self._db = db
+        self._tables = tables
         self._changing = asyncio.Lock()
 
-    async def check_room(self, caller: Caller, size: int) -> None:
-        await self._services.check_room(caller, size)
-
-    async def add(self, caller: Caller, upload_id: str, size: int) -> None:
-        await self._db.write(uploads.add, upload_id, caller.id, size)
-
-    async def require(self, caller: Caller, upload_id: str, change: bool = False) -> None:
-        [(person, shared)] = await self._db.read(uploads.access, [upload_id])
-        if caller.controls(person):
-            return
-        if not shared:
+    async def open(self, caller: Caller, upload_id: str, *, change: bool = False) -> Upload:
+        """A table that the caller may use, or with `change`, share and delete."""
+        upload = self._tables.find(upload_id)
+        rights = (await self.rights(caller, [upload_id])).get(upload_id)
+        if upload is None or rights is None:
             raise NotFound(no_such_table(upload_id).message)
-        if change:
+        if change and not rights["editable"]:
             raise Forbidden("This table is shared for use only. Upload your own copy to change it.")
+        return upload
 
     async def rights(self, caller: Caller, upload_ids: Sequence[str]) -> dict[str, dict[str, Any]]:
         """For each table that the caller can see: `shared`, `editable` and `member`."""
@@ -128,17 +130,16 @@ class Uploads:
         }
 
     async def share(self, caller: Caller, upload_id: str, shared: bool) -> None:
-        await self.require(caller, upload_id, change=True)
+        await self.open(caller, upload_id, change=True)
         await self._db.write(uploads.share, upload_id, shared)
 
-    @asynccontextmanager
-    async def removing(self, caller: Caller, upload_id: str) -> AsyncIterator[None]:
-        """Guard a table's deletion: refused while jobs use it, and no job can start meanwhile."""
-        await self.require(caller, upload_id, change=True)
+    async def delete(self, caller: Caller, upload_id: str) -> None:
+        """Refused while jobs use it, and no job can start meanwhile."""
+        await self.open(caller, upload_id, change=True)
         async with self._changing:
             if users := await self._db.read(uploads.users, upload_id):
                 raise Conflict(_in_use(caller, users))
-            yield
+            await asyncio.to_thread(self._tables.remove, upload_id)
             await self._db.write(uploads.delete, upload_id)
 
     @asynccontextmanager
@@ -148,7 +149,7 @@ class Uploads:
             yield
             return
         async with self._changing:
-            if self._services.library.tables.find(upload_id) is None:
+            if self._tables.find(upload_id) is None:
                 raise no_such_table(upload_id)
             yield
 

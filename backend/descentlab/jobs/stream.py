@@ -27,16 +27,13 @@ class Watch(ABC):
         self._next = since  # the first epoch or cell that has not been sent
         self._changed = asyncio.Event()
 
-    def wake(self) -> None:
-        self._changed.set()
-
     def show_units(self, units: bool) -> None:  # noqa: B027 (only runs have frames)
         """Add or drop the units' heatmaps in frames."""
 
     async def run(self) -> None:
         """Send messages until cancelled. Raises a `Refusal` once the job is out of reach."""
         driver, job, edition = self.driver, self.driver.job, None
-        driver.watchers.add(self)
+        driver.watchers.add(self._changed)
         try:
             while not driver.deleted and job.is_visible_to(self.caller):
                 self._changed.clear()
@@ -54,7 +51,7 @@ class Watch(ABC):
                 await self._changed.wait()
             raise jobs.missing()
         finally:
-            driver.watchers.discard(self)
+            driver.watchers.discard(self._changed)
             driver.visit()
 
     @abstractmethod
@@ -70,7 +67,7 @@ class RunWatch(Watch):
 
     def __init__(
         self, driver: RunDriver, caller: Caller, send: Send, since: int, view: FrameFormat
-    ):
+    ) -> None:
         super().__init__(driver, caller, send, since)
         self._queue = FrameQueue(view)
         self._shown: Place | None = None
@@ -80,7 +77,7 @@ class RunWatch(Watch):
             self._queue.view = self._queue.view._replace(units=units)
             self._queue.frames.clear()
             self._shown = None
-            self.wake()
+            self._changed.set()
 
     async def run(self) -> None:
         self.driver.frame_queues.add(self._queue)

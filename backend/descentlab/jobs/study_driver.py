@@ -10,19 +10,18 @@ import orjson
 from descentlab.experiments.reports import Status
 from descentlab.experiments.study import Cell, Study, run_cells
 from descentlab.jobs.driver import Driver
-from descentlab.jobs.job import Caller, Job
-from descentlab.jobs.services import Services
+from descentlab.jobs.job import Caller
 from descentlab.jobs.store import cells, jobs
 from descentlab.jobs.worker import tasks
+from descentlab.spec.job import Kind
+from descentlab.spec.refusal import Conflict
 from descentlab.wire import Json
 
 T = TypeVar("T")
 
 
 class StudyDriver(Driver):
-    def __init__(self, job: Job, services: Services) -> None:
-        super().__init__(job, services)
-        self._summary: tuple[int, bytes] | None = None  # of how many cells, and its JSON
+    _summary: tuple[int, bytes] | None = None  # of how many cells, and its JSON
 
     async def halt(self) -> None:
         await super().halt()
@@ -31,12 +30,9 @@ class StudyDriver(Driver):
 
     async def _findings(self, caller: Caller) -> Json:
         db, job = self.services.db, self.job
-        if job.status is Status.DONE and (
-            stored := await db.read(jobs.document, job.id, "summary")
-        ):
-            count, summary = job.position, stored
-        else:
-            count, summary = await self._summarise(caller.id)
+        is_done = job.status is Status.DONE
+        stored = await db.read(jobs.document, job.id, "summary") if is_done else None
+        count, summary = (job.position, stored) if stored else await self._summarise(caller.id)
         records = await db.read(cells.records, job.id, count)
         return {"cells": [orjson.loads(record) for record in records], **orjson.loads(summary)}
 
@@ -78,3 +74,9 @@ class StudyDriver(Driver):
         _, summary = await self._summarise(job.person)
         await services.db.write(jobs.put_document, job.id, "summary", summary)
         await self.update(status=Status.DONE)
+
+
+def as_study(driver: Driver, kind: Kind) -> StudyDriver:
+    if driver.job.kind != kind or not isinstance(driver, StudyDriver):
+        raise Conflict(f"This is for {kind} jobs, and the job's kind is {driver.job.kind}.")
+    return driver

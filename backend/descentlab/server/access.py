@@ -35,7 +35,7 @@ class Access:
         # Browsers share cookies between the ports of a host, so each store has its own name.
         self.cookie_name = f"descentlab-{_hash(site)[:8]}"
         self._db = db
-        self._members: dict[str, str] = {}
+        self.members: dict[str, str] = {}  # ids, by the hash of their token
         self._class_ended = asyncio.Event()
 
     @classmethod
@@ -45,12 +45,8 @@ class Access:
             token = token or await db.write(stored.ensure_secret, "owner")
         access = cls(db, token, str(db.folder))
         access.class_token = await db.read(stored.secret, "class")
-        access._members = await db.read(stored.members)
+        access.members = await db.read(stored.members)
         return access
-
-    @property
-    def member_count(self) -> int:
-        return len(self._members)
 
     def identify(self, connection: HTTPConnection) -> Caller | None:
         if self.owner_token is None:
@@ -84,7 +80,7 @@ class Access:
         self.class_token = None
         if sign_out:
             await self._db.write(stored.remove_members)
-            self._members.clear()
+            self.members.clear()
             self._class_ended.set()
             self._class_ended = asyncio.Event()
 
@@ -99,12 +95,12 @@ class Access:
         digest = _hash(token)
         if self.owner_token and digest == _hash(self.owner_token):
             return OWNER
-        return Caller(member) if (member := self._members.get(digest)) else None
+        return Caller(member) if (member := self.members.get(digest)) else None
 
     async def _enrol(self) -> tuple[Caller, str]:
-        if len(self._members) >= MOST_MEMBERS:
+        if len(self.members) >= MOST_MEMBERS:
             raise OverLimit(f"The class is full, at {MOST_MEMBERS} members. Tell its owner.")
         member, token = Caller(secrets.token_hex(6)), secrets.token_urlsafe(24)
         await self._db.write(stored.add_member, member.id, _hash(token))
-        self._members[_hash(token)] = member.id
+        self.members[_hash(token)] = member.id
         return member, token

@@ -29,7 +29,8 @@ _ROUTERS = (
     jobs.router,
     runs.router,
     runs.views,
-    studies.router,
+    studies.sweeps,
+    studies.comparisons,
     jobs.exports,
     data.datasets,
     data.router,
@@ -102,9 +103,8 @@ class Pages(StaticFiles):
         self._vendored = {str(Path("vendor", name)): _vendored(name) for name in _VENDORED}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (super().__call__ if scope["type"] == "http" else WebSocketClose())(
-            scope, receive, send
-        )
+        app = super().__call__ if scope["type"] == "http" else WebSocketClose()
+        await app(scope, receive, send)
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         if Path(path).parts[:1] == ("api",):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+import psutil
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from descentlab.data.library import default_data_dir
@@ -16,15 +17,11 @@ from descentlab.spec.refusal import Refusal
 
 def usable_memory() -> int:
     """The machine's memory in bytes, or a container's share of it."""
-    import psutil
-
     return min([int(psutil.virtual_memory().total), *_cgroup_limit("memory.max")])
 
 
 def network_address() -> str:
     """Where others are likeliest to find this machine: few networks know a laptop's name."""
-    import psutil
-
     working = {name for name, state in psutil.net_if_stats().items() if state.isup}
     addresses = (
         str(entry.address)

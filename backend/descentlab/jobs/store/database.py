@@ -1,15 +1,18 @@
-"""The tables, with one writer and one reader on threads, so the disk never stalls the server."""
+"""The store's tables, its connections, and the checksummed blobs in which it keeps arrays.
+
+The server has one writer and one reader, each on a thread, so the disk never stalls it.
+"""
 
 import asyncio
 import shutil
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TypeVar, TypeVarTuple
 
 import numpy as np
 import safetensors.numpy
@@ -18,6 +21,14 @@ from filelock import FileLock, Timeout
 from descentlab.data.samples import Array
 from descentlab.jobs.job import MB
 from descentlab.spec.refusal import StorageError
+
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
+
+FILE_NAME = "store.sqlite"
+# Left free, so that on a full disk jobs can still be stopped and deleted.
+RESERVE_BYTES = 64 * MB
+_CHECKSUM_BYTES = 4
 
 MIGRATIONS = [
     """
@@ -103,12 +114,6 @@ MIGRATIONS = [
         for event, sign, row in [("insert", "+", "new"), ("delete", "-", "old")]
     ),
 ]
-P = ParamSpec("P")
-T = TypeVar("T")
-FILE_NAME = "store.sqlite"
-# Left free, so that on a full disk jobs can still be stopped and deleted.
-RESERVE_BYTES = 64 * MB
-_CHECKSUM_BYTES = 4
 
 
 def connect(folder: Path) -> Connection:
@@ -117,13 +122,12 @@ def connect(folder: Path) -> Connection:
     return connection
 
 
-@contextmanager
-def transaction(connection: Connection) -> Iterator[Connection]:
-    """All of its writes or none, and one snapshot for its reads."""
+def transact(connection: Connection, work: Callable[[Connection, *Ts], T], *args: *Ts) -> T:
+    """`work(connection, *args)`: all of its writes or none, and one snapshot for its reads."""
     try:
         with connection:
             connection.execute("BEGIN")
-            yield connection
+            return work(connection, *args)
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
         raise
     except sqlite3.DatabaseError as error:
@@ -160,18 +164,14 @@ class Database:
             self._reads = opened.enter_context(ThreadPoolExecutor(1, "store-reader"))
             self.close = opened.pop_all().close
 
-    async def read(
-        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        return await _submit(self._reads, self._reader, lambda db: query(db, *args, **kwargs))
+    async def read(self, query: Callable[[Connection, *Ts], T], *args: *Ts) -> T:
+        reading = self._reads.submit(lambda: transact(self._reader, query, *args))
+        return await asyncio.wrap_future(reading)
 
-    async def write(
-        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
+    async def write(self, change: Callable[[Connection, *Ts], T], *args: *Ts) -> T:
         """On disk when this returns. Writes keep their order, even if the caller is cancelled."""
-        return await asyncio.shield(
-            _submit(self._writes, self._writer, lambda db: change(db, *args, **kwargs))
-        )
+        writing = self._writes.submit(lambda: transact(self._writer, change, *args))
+        return await asyncio.shield(asyncio.wrap_future(writing))
 
     def check_room(self, size: int) -> None:
         if shutil.disk_usage(self.folder).free < size + RESERVE_BYTES:
@@ -179,16 +179,6 @@ class Database:
                 "The server's disk is full. Free some space or delete old jobs, then try again. "
                 "What was stored before is intact."
             )
-
-
-def _submit(
-    thread: ThreadPoolExecutor, connection: Connection, work: Callable[[Connection], T]
-) -> asyncio.Future[T]:
-    def run() -> T:
-        with transaction(connection):
-            return work(connection)
-
-    return asyncio.wrap_future(thread.submit(run))
 
 
 def _migrate(connection: Connection, folder: Path) -> None:

@@ -1,6 +1,6 @@
 """Queries on jobs of any kind."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import fields
 from sqlite3 import Connection, Row
 from typing import Any
@@ -34,8 +34,8 @@ def update(db: Connection, job_id: str, values: Mapping[str, Any]) -> None:
     )
 
 
-def delete(db: Connection, job_ids: Iterable[str]) -> None:
-    db.executemany("DELETE FROM jobs WHERE id = ?", [(job_id,) for job_id in job_ids])
+def delete(db: Connection, job_id: str) -> None:
+    db.execute("DELETE FROM jobs WHERE id = ?", [job_id])
 
 
 def revision(db: Connection, job_id: str) -> int:

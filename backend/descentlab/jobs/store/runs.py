@@ -114,6 +114,8 @@ def _thin(db: Connection, job_id: str, size: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Origin:
+    """The engine, rows and scaling with which a run began."""
+
     fingerprint: str
     data_hash: str
     encoding: Encoding

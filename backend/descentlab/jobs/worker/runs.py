@@ -4,7 +4,8 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Generic, NamedTuple, TypeVar
+from sqlite3 import Connection
+from typing import NamedTuple, TypeVar
 
 from descentlab.engine import warmup
 from descentlab.experiments.reports import History
@@ -47,8 +48,6 @@ class Place(NamedTuple):
 
 
 class SliceRequest(NamedTuple):
-    """One slice of training."""
-
     start: Place
     until: int
     seconds: float
@@ -60,8 +59,6 @@ class SliceRequest(NamedTuple):
 
 @dataclass
 class SliceReport:
-    """What a slice gave."""
-
     history: History
     status: str
     training_seconds: float
@@ -70,13 +67,6 @@ class SliceReport:
     checkpoints: dict[int, bytes] = field(default_factory=dict)
     documents: dict[str, bytes] = field(default_factory=dict)
     notice: str | None = None
-
-
-class Viewed(NamedTuple, Generic[T]):
-    """What a function of a run gave."""
-
-    value: T
-    notice: str | None
 
 
 @dataclass(eq=False)
@@ -89,6 +79,8 @@ class Cursor:
 
 @dataclass(eq=False)
 class CachedRun:
+    """A run's data, and the states of it that this worker has in memory."""
+
     id: str
     revision: int
     setup: Setup
@@ -104,6 +96,15 @@ class CachedRun:
         data = sum(rows.x.nbytes for rows in setup.data.parts.values())
         return data + len(self.cursors) * (data + parameters * _BYTES_A_PARAMETER)
 
+    @property
+    def notice(self) -> str | None:
+        if not self.damaged:
+            return None
+        return (
+            f"The checkpoint of epoch {min(self.damaged)} is damaged on disk, "
+            "so that part of the run is recomputed from an earlier one."
+        )
+
     def reach(
         self, context: Context, epoch: int, seconds: float, *, between_epochs: bool = False
     ) -> Cursor | None:
@@ -116,7 +117,7 @@ class CachedRun:
         ]
         cursor = max(usable, key=_progress, default=None)
         if cursor is None or cursor.run.epoch < epoch:
-            cursor = self._load(context, cursor.run.epoch if cursor else -1, epoch) or cursor
+            cursor = context.read(self._load, cursor.run.epoch if cursor else -1, epoch) or cursor
         if cursor is None:
             cursor = Cursor(Run(self.setup), replayed=True)
             cursor.run.advance(0)
@@ -128,7 +129,7 @@ class CachedRun:
         return cursor if run.stands_at(epoch) or run.status != "running" else None
 
     def keep(self, cursor: Cursor) -> None:
-        """Hold the furthest cursor, which is the one that trains, and the last few used."""
+        """Keep the furthest cursor, which is the one that trains, and the last few used."""
         cursors = [*(other for other in self.cursors if other is not cursor), cursor]
         furthest = max(cursors, key=_progress)
         self.cursors = [c for c in cursors if c is furthest or c in cursors[-_SPARE_CURSORS:]]
@@ -146,13 +147,12 @@ class CachedRun:
         for cursor in self.cursors:
             cursor.run.amend(spec)
 
-    def _load(self, context: Context, after: int, until: int) -> Cursor | None:
-        with context.store() as db:
-            for epoch, blob in runs.checkpoints(db, self.id, after, until):
-                try:
-                    return Cursor(Run(self.setup, checkpoint=unpack(blob)))
-                except Damaged:
-                    self.damaged.add(epoch)
+    def _load(self, db: Connection, after: int, until: int) -> Cursor | None:
+        for epoch, blob in runs.checkpoints(db, self.id, after, until):
+            try:
+                return Cursor(Run(self.setup, checkpoint=unpack(blob)))
+            except Damaged:
+                self.damaged.add(epoch)
         return None
 
 
@@ -175,19 +175,13 @@ def cached_run(context: Context, job_id: str, revision: int) -> CachedRun:
     return cached
 
 
-def release(job_id: str) -> None:
-    _cache.pop(job_id, None)
-
-
 def _spec(context: Context, job_id: str) -> TrainSpec:
-    with context.store() as db:
-        return TrainSpec.model_validate_json(jobs.spec_json(db, job_id))
+    return TrainSpec.model_validate_json(context.read(jobs.spec_json, job_id))
 
 
 def _open(context: Context, job_id: str, revision: int) -> CachedRun:
     setup = resolve(_spec(context, job_id), context.library)
-    with context.store() as db:
-        stored = jobs.document(db, job_id, "origin")
+    stored = context.read(jobs.document, job_id, "origin")
     if stored is None:
         return CachedRun(job_id, revision, setup, foreign=False)
     origin = Origin.unpack(stored)
@@ -203,7 +197,7 @@ def _make_room() -> None:
         if not full or time.monotonic() - cached.used < _IN_USE_SECONDS:
             return
         size -= cached.size
-        release(cached.id)
+        del _cache[cached.id]
 
 
 def warm_up(_: Context, dtype: str = "float32") -> None:
@@ -214,25 +208,21 @@ def train(context: Context, request: SliceRequest) -> SliceReport | None:
     """None while the run is still being replayed up to the start. Then ask again."""
     job_id, revision, start = request.start
     cached = cached_run(context, job_id, revision)
-    cursor: Cursor | None
+    stands_still = start == request.until
     if start == NOT_STARTED:
-        cached.keep(cursor := Cursor(Run(cached.setup)))
-    elif not (
-        cursor := cached.reach(
-            context, start, request.seconds, between_epochs=start == request.until
-        )
-    ):
+        run = Run(cached.setup)
+        cached.keep(Cursor(run))
+    elif cursor := cached.reach(context, start, request.seconds, between_epochs=stands_still):
+        run = cursor.run
+    else:
         return None
-    run = cursor.run
     began = time.perf_counter()
     try:
         history = run.advance(request.until, request.seconds)
     except BaseException:
-        release(job_id)  # its state is in doubt
+        del _cache[job_id]  # its state is in doubt
         raise
-    report = SliceReport(
-        history, run.status, time.perf_counter() - began, notice=_damage_notice(cached)
-    )
+    report = SliceReport(history, run.status, time.perf_counter() - began, notice=cached.notice)
     if cached.foreign and len(history):
         report.notice = "This run was continued by another version or on another processor."
     if start == NOT_STARTED:
@@ -253,8 +243,8 @@ def train(context: Context, request: SliceRequest) -> SliceReport | None:
 
 def view(
     context: Context, place: Place, seconds: float, function: Callable[[Run], T]
-) -> Viewed[T] | None:
-    """None while the run is still being replayed up to `place`."""
+) -> tuple[T, str | None] | None:
+    """The function's value and any notice, or None while the run is being replayed to `place`."""
     cached = cached_run(context, place.job_id, place.revision)
     cursor = cached.reach(context, place.epoch, seconds)
     if cursor is None:
@@ -262,13 +252,4 @@ def view(
     value = function(cursor.run)
     if cached.foreign and cursor.replayed and isinstance(value, dict):
         value["recomputed"] = True
-    return Viewed(value, _damage_notice(cached))
-
-
-def _damage_notice(cached: CachedRun) -> str | None:
-    if not cached.damaged:
-        return None
-    return (
-        f"The checkpoint of epoch {min(cached.damaged)} is damaged on disk, "
-        "so that part of the run is recomputed from an earlier one."
-    )
+    return value, cached.notice

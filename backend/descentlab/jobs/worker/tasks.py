@@ -19,13 +19,12 @@ from descentlab.wire import Json, to_json
 
 T = TypeVar("T")
 
-_HOLD_CURVES = ("result.safetensors", "curves.csv", "curves.json")
+_WITH_CURVES = ("result.safetensors", "curves.csv", "curves.json")
 _PREPARED = DataCache()  # one for the whole process, which bounds its memory
 
 
 def _spec(context: Context, job_id: str) -> JobSpec:
-    with context.store() as db:
-        return JOB_SPEC.validate_json(jobs.spec_json(db, job_id))
+    return JOB_SPEC.validate_json(context.read(jobs.spec_json, job_id))
 
 
 @lru_cache(maxsize=8)
@@ -44,8 +43,7 @@ def run_cell(context: Context, index: int, job_id: str) -> Cell:
 
 def summarise(context: Context, job_id: str) -> tuple[int, bytes]:
     """How many cells have finished, and their summary as JSON."""
-    with context.store() as db:
-        finished = cells.load(db, job_id, list(cells.finished(db, job_id)))
+    finished = context.read(cells.load, job_id, list(context.read(cells.finished, job_id)))
     return len(finished), to_json(_study(context, job_id).summary(finished))
 
 
@@ -58,8 +56,7 @@ def curves_along(context: Context, job_id: str, along: str, wanted: slice) -> Cu
     spec = _study(context, job_id).spec.with_settings({"along": along})
     points = {point for series in arrange(spec, [], wanted) for point in series.points}
     indices = [at for point in points for at in range(point, spec.cell_count, spec.point_count)]
-    with context.store() as db:
-        return curves(spec, cells.load(db, job_id, indices), wanted)
+    return curves(spec, context.read(cells.load, job_id, indices), wanted)
 
 
 def cell_spec(study: SweepStudy, index: int, epoch: int | None) -> bytes:
@@ -68,7 +65,6 @@ def cell_spec(study: SweepStudy, index: int, epoch: int | None) -> bytes:
 
 def export(context: Context, job_id: str, result: Json, file: Export) -> bytes:
     """Any file but those that hold a run's model."""
-    indices = [cell["index"] for cell in result.get("cells", ()) if file in _HOLD_CURVES]
-    with context.store() as db:
-        finished = cells.load(db, job_id, indices)
+    indices = [cell["index"] for cell in result.get("cells", ()) if file in _WITH_CURVES]
+    finished = context.read(cells.load, job_id, indices)
     return exported(Saved.of_study(_spec(context, job_id), result, finished), file)

@@ -12,9 +12,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 
 from descentlab.jobs.driver import Driver
-from descentlab.jobs.job import Caller, Job
+from descentlab.jobs.job import Caller
 from descentlab.jobs.lab import Lab
-from descentlab.jobs.run_driver import RunDriver
+from descentlab.jobs.run_driver import RunDriver, as_run
 from descentlab.spec.refusal import Refusal, StatusRefusal, Unauthenticated
 from descentlab.wire import to_json
 
@@ -37,13 +37,13 @@ async def _caller(connection: HTTPConnection) -> Caller:
     return caller
 
 
-async def _readable_job(connection: HTTPConnection, job_id: str) -> Job:
+async def _readable_driver(connection: HTTPConnection, job_id: str) -> Driver:
     lab = await _lab(connection)
-    return (await lab.open(await _caller(connection), job_id)).job
+    return await lab.open(await _caller(connection), job_id)
 
 
 async def _readable_run(connection: HTTPConnection, job_id: str) -> RunDriver:
-    return await (await _lab(connection)).run_driver(await _readable_job(connection, job_id))
+    return as_run(await _readable_driver(connection, job_id))
 
 
 async def _owned_driver(connection: HTTPConnection, job_id: str) -> Driver:
@@ -53,9 +53,15 @@ async def _owned_driver(connection: HTTPConnection, job_id: str) -> Driver:
 
 CurrentLab = Annotated[Lab, Depends(_lab)]
 CurrentCaller = Annotated[Caller, Depends(_caller)]
-ReadableJob = Annotated[Job, Depends(_readable_job)]
+ReadableDriver = Annotated[Driver, Depends(_readable_driver)]
 ReadableRun = Annotated[RunDriver, Depends(_readable_run)]
 OwnedDriver = Annotated[Driver, Depends(_owned_driver)]
+
+
+def spec_body(model: str, example: dict[str, Any]) -> dict[str, Any]:
+    """A large spec is parsed in a worker, so its route takes bytes and declares the body itself."""
+    content = {"schema": {"$ref": f"#/components/schemas/{model}"}, "example": example}
+    return {"requestBody": {"required": True, "content": {"application/json": content}}}
 
 
 class Json(JSONResponse):

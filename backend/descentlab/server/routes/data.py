@@ -16,6 +16,7 @@ from descentlab.data.tables.table import TableInfo, check_file_size
 from descentlab.experiments.views.frames import MOST_POINTS, Points, describe_points
 from descentlab.jobs.job import Caller
 from descentlab.jobs.lab import Lab
+from descentlab.jobs.store import uploads
 from descentlab.server.routes.common import CurrentCaller, CurrentLab, Json
 from descentlab.spec.base import Seed, Spec
 from descentlab.spec.data import GeneratedData, Reading
@@ -68,17 +69,16 @@ async def upload_dataset(
 @datasets.get("")
 async def list_datasets(lab: CurrentLab, caller: CurrentCaller) -> Datasets:
     """The tables that the caller may use."""
-    uploads = await asyncio.to_thread(lab.library.tables.uploads)
-    rights = await lab.uploads.rights(caller, [upload.id for upload in uploads])
-    return Datasets(
-        datasets=[Listed(**dict(up), **rights[up.id]) for up in uploads if up.id in rights]
-    )
+    stored = await asyncio.to_thread(lab.library.tables.uploads)
+    rights = await lab.uploads.rights(caller, [upload.id for upload in stored])
+    usable = [Listed(**dict(up), **rights[up.id]) for up in stored if up.id in rights]
+    return Datasets(datasets=usable)
 
 
 @datasets.get("/{dataset_id}")
 async def get_dataset(dataset_id: str, lab: CurrentLab, caller: CurrentCaller) -> Dataset:
     """A table's columns, first rows and notes."""
-    upload = await _find(lab, caller, dataset_id)
+    upload = await lab.uploads.open(caller, dataset_id)
     rights = await lab.uploads.rights(caller, [dataset_id])
     info = await asyncio.to_thread(lab.library.tables.info, dataset_id)
     return Dataset(**dict(upload) | dict(info) | rights[dataset_id])
@@ -89,7 +89,7 @@ async def reread_dataset(
     dataset_id: str, reading: Reading, lab: CurrentLab, caller: CurrentCaller
 ) -> Dataset:
     """Read the same file in another way. This makes a new table, so old runs keep their rows."""
-    upload = await _find(lab, caller, dataset_id)
+    upload = await lab.uploads.open(caller, dataset_id)
     try:
         original = lab.library.tables.original(dataset_id).open("rb")
     except FileNotFoundError:
@@ -103,7 +103,6 @@ async def share_dataset(
     dataset_id: str, sharing: Sharing, lab: CurrentLab, caller: CurrentCaller
 ) -> Dataset:
     """Let everyone on this server use a table, or stop that."""
-    await _find(lab, caller, dataset_id)
     await lab.uploads.share(caller, dataset_id, sharing.shared)
     return await get_dataset(dataset_id, lab, caller)
 
@@ -111,37 +110,29 @@ async def share_dataset(
 @datasets.delete("/{dataset_id}", status_code=204)
 async def delete_dataset(dataset_id: str, lab: CurrentLab, caller: CurrentCaller) -> None:
     """Refused while jobs use it."""
-    await _find(lab, caller, dataset_id)
-    async with lab.uploads.removing(caller, dataset_id):
-        await asyncio.to_thread(lab.library.tables.remove, dataset_id)
-
-
-async def _find(lab: Lab, caller: Caller, dataset_id: str) -> Upload:
-    upload = lab.library.tables.find(dataset_id)
-    if upload is None:
-        raise NotFound(no_such_table(dataset_id).message)
-    await lab.uploads.require(caller, dataset_id)
-    return upload
+    await lab.uploads.delete(caller, dataset_id)
 
 
 async def _add(
     lab: Lab, caller: Caller, file: BinaryIO, size: int, reading: Reading, name: str
 ) -> Dataset:
-    store = lab.library.tables
-    await lab.uploads.check_room(caller, size)
+    store, services = lab.library.tables, lab.services
+    await services.check_room(caller, size)
     try:
         with store.draft() as draft:
             with draft.open("wb") as copy:
                 await asyncio.to_thread(shutil.copyfileobj, file, copy)
-            upload = await lab.in_background(caller, FolderLibrary.add_table, draft, reading, name)
+            upload = await services.in_background(
+                caller, FolderLibrary.add_table, draft, reading, name
+            )
     except OSError as error:
         raise StorageError(
             f"The table could not be stored: {error.strerror}. Free some space in the data folder."
         ) from None
     try:
         # Its numbers can take several times the room of its file.
-        await lab.uploads.check_room(caller, upload.bytes)
-        await lab.uploads.add(caller, upload.id, upload.bytes)
+        await services.check_room(caller, upload.bytes)
+        await services.db.write(uploads.add, upload.id, caller.id, upload.bytes)
     except BaseException:
         store.remove(upload.id)
         raise
@@ -167,7 +158,7 @@ async def get_mnist(lab: CurrentLab) -> MnistStatus:
 @router.post("/mnist/download", tags=["digits"])
 async def download_mnist(lab: CurrentLab, caller: CurrentCaller) -> MnistStatus:
     """Answers once it is here. The first job on `mnist` does this by itself."""
-    await lab.in_background(caller, FolderLibrary.download_mnist)
+    await lab.services.in_background(caller, FolderLibrary.download_mnist)
     return await get_mnist(lab)
 
 

@@ -1,4 +1,4 @@
-"""Create, list, control, follow and delete jobs of every kind."""
+"""Create, list, control, follow, export and delete jobs of every kind."""
 
 import asyncio
 import re
@@ -17,7 +17,7 @@ from descentlab.experiments.measures import Scores
 from descentlab.experiments.reports import Stamp, Status
 from descentlab.jobs.job import JobView
 from descentlab.jobs.plans import LABELS, Edit
-from descentlab.jobs.run_driver import RunDriver
+from descentlab.jobs.run_driver import RunDriver, as_run
 from descentlab.jobs.stream import RunWatch, StudyWatch, Watch
 from descentlab.jobs.worker.runs import FrameFormat
 from descentlab.server.routes.common import (
@@ -25,8 +25,9 @@ from descentlab.server.routes.common import (
     CurrentLab,
     Json,
     OwnedDriver,
-    ReadableJob,
+    ReadableDriver,
     close_refused,
+    spec_body,
 )
 from descentlab.spec.base import MAX_CHANGES, MAX_EPOCHS, Spec
 from descentlab.spec.job import Kind
@@ -34,27 +35,20 @@ from descentlab.spec.model import WeightEdit
 from descentlab.spec.refusal import StatusRefusal
 from descentlab.wire import Answer, Vector
 
+router = APIRouter(prefix="/api/jobs", tags=["jobs"])
+exports = APIRouter(prefix="/api/jobs/{job_id}", tags=["exports"])
+
 _MOST_SETTINGS = 100
 _STALLED_SECONDS = 60
-router = APIRouter(prefix="/api/jobs", tags=["jobs"])
-# A large spec is parsed in a worker, so the route takes bytes and declares its body itself.
-_SPEC_BODY = {
-    "required": True,
-    "content": {
-        "application/json": {
-            "schema": {"$ref": "#/components/schemas/JobSpec"},
-            "example": {"kind": "train", "data": {"source": "moons"}, "training": {"epochs": 100}},
-        }
-    },
-}
-exports = APIRouter(prefix="/api/jobs/{job_id}", tags=["exports"])
+_LONGEST_STEM = 60
+_EXAMPLE = {"kind": "train", "data": {"source": "moons"}, "training": {"epochs": 100}}
+_SPEC_BODY = spec_body("JobSpec", _EXAMPLE)
 _MEDIA_TYPES = {
     ".json": "application/json",
     ".csv": "text/csv",
     ".py": "text/x-python",
     ".safetensors": "application/octet-stream",
 }
-_LONGEST_STEM = 60
 
 
 class JobPage(Answer):
@@ -121,7 +115,7 @@ class Fork(_Edits):
 _PLAIN_FORK = Fork()
 
 
-@router.post("", status_code=201, response_model=JobView, openapi_extra={"requestBody": _SPEC_BODY})
+@router.post("", status_code=201, response_model=JobView, openapi_extra=_SPEC_BODY)
 async def create_job(request: Request, lab: CurrentLab, caller: CurrentCaller) -> Json:
     """Check a spec and start it."""
     return Json((await lab.submit(caller, await request.body())).view(caller), 201)
@@ -173,8 +167,7 @@ async def change_job(
     done takes them only together with a larger `training.epochs`, and is then paused.
     """
     if change.settings or change.weights:
-        run = await lab.run_driver(driver.job)
-        await run.amend(caller, change.settings | change.labels, change.weights)
+        await as_run(driver).amend(caller, change.settings | change.labels, change.weights)
     elif change.labels:
         await lab.relabel(driver, change.labels)
     if "shared" in change.model_fields_set:
@@ -204,13 +197,10 @@ async def resume_job(driver: OwnedDriver, lab: CurrentLab, caller: CurrentCaller
 
 @router.post("/{job_id}/step", response_model=JobView)
 async def step_job(
-    driver: OwnedDriver,
-    lab: CurrentLab,
-    caller: CurrentCaller,
-    epochs: Annotated[int, Query(ge=1, le=1000)] = 1,
+    driver: OwnedDriver, caller: CurrentCaller, epochs: Annotated[int, Query(ge=1, le=1000)] = 1
 ) -> Json:
     """Train a run for one more epoch, or a few, and leave it paused."""
-    await (await lab.run_driver(driver.job)).step(epochs)
+    await as_run(driver).step(epochs)
     return Json(driver.job.view(caller))
 
 
@@ -223,18 +213,19 @@ async def cancel_job(driver: OwnedDriver, caller: CurrentCaller) -> Json:
 
 @router.post("/{job_id}/fork", status_code=201, response_model=JobView)
 async def fork_job(
-    job: ReadableJob, lab: CurrentLab, caller: CurrentCaller, fork: Fork = _PLAIN_FORK
+    driver: ReadableDriver, lab: CurrentLab, caller: CurrentCaller, fork: Fork = _PLAIN_FORK
 ) -> Json:
     """A new run with this one's first `epoch` epochs. At 0 any setting may differ."""
     settings = {"start_paused": False} | fork.settings | fork.labels
-    edit = Edit(job.epoch if fork.epoch is None else fork.epoch, settings, fork.weights, fork=True)
-    return Json((await lab.fork(caller, job, edit)).view(caller), 201)
+    epoch = driver.job.epoch if fork.epoch is None else fork.epoch
+    edit = Edit(epoch, settings, fork.weights, fork=True)
+    return Json((await lab.fork(caller, as_run(driver), edit)).view(caller), 201)
 
 
 @router.get("/{job_id}/result", response_model=_ANY_RESULT)
-async def get_result(job_id: str, lab: CurrentLab, caller: CurrentCaller) -> Json:
+async def get_result(driver: ReadableDriver, caller: CurrentCaller) -> Json:
     """A run's history and metrics, or a study's cells and summaries; partial until it ends."""
-    return Json(await (await lab.open(caller, job_id)).result(caller))
+    return Json(await driver.result(caller))
 
 
 class _StreamOptions(Spec):
@@ -294,19 +285,17 @@ async def _listen(socket: WebSocket, watch: Watch) -> None:
     response_class=Response,
     responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
 )
-async def export_job(
-    file: Export, job: ReadableJob, lab: CurrentLab, caller: CurrentCaller
-) -> Response:
+async def export_job(file: Export, driver: ReadableDriver, caller: CurrentCaller) -> Response:
     """The job so far, as a file.
 
     Every job has `spec.json`, and `result.safetensors` and `result.json`, which `descentlab.load`
     opens. A run adds `history.csv` and `predict.py`, a stand-alone NumPy script. A study adds
     `cells.csv`, and a sweep `curves.csv` and `curves.json`.
     """
-    stem = "-".join(re.findall(r"[^\W_]+", job.name or ""))[:_LONGEST_STEM] or job.id
+    stem = "-".join(re.findall(r"[^\W_]+", driver.job.name or ""))[:_LONGEST_STEM] or driver.job.id
     disposition = f"attachment; filename*=UTF-8''{quote(f'{stem}-{file}')}"
     return Response(
-        await (await lab.driver(job.id)).export(caller, file),
+        await driver.export(caller, file),
         media_type=_MEDIA_TYPES[PurePath(file).suffix],
         headers={"Content-Disposition": disposition},
     )

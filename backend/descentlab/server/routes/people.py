@@ -128,7 +128,7 @@ def _session(access: Access, caller: Caller | None) -> Session:
 def _class(request: Request, access: Access) -> ClassLink:
     token = access.class_token if access.owner_token else None
     link = token and sign_in_link(_address_for_others(request), token)
-    return {"link": link, "token": token, "members": access.member_count}
+    return {"link": link, "token": token, "members": len(access.members)}
 
 
 def _address_for_others(request: Request) -> str:
