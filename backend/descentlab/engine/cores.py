@@ -33,11 +33,11 @@ def limit_spare_cores(count: int) -> int:
 
 def usable_cores() -> int:
     """The cores that this process may run on, within a container's quota if it has one."""
-    cores, quota = allowed_cores(), _cgroup_limit("cpu.max")
+    cores, quota = allowed_cores(), cgroup_limit("cpu.max")
     return min(cores, math.ceil(quota[0] / quota[1])) if quota else cores
 
 
-def _cgroup_limit(name: str) -> list[int]:
+def cgroup_limit(name: str) -> list[int]:
     try:
         return [int(word) for word in Path("/sys/fs/cgroup", name).read_text().split()]
     except (OSError, ValueError):  # no such file, or the limit is `max`

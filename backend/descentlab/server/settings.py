@@ -10,14 +10,14 @@ import psutil
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from descentlab.data.library import default_data_dir
-from descentlab.engine.cores import _cgroup_limit, usable_cores
+from descentlab.engine.cores import cgroup_limit, usable_cores
 from descentlab.spec.base import Spec
 from descentlab.spec.refusal import Refusal
 
 
 def usable_memory() -> int:
     """The machine's memory in bytes, or a container's share of it."""
-    return min([int(psutil.virtual_memory().total), *_cgroup_limit("memory.max")])
+    return min([int(psutil.virtual_memory().total), *cgroup_limit("memory.max")])
 
 
 def network_address() -> str:
