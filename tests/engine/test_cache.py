@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from descentlab.engine import cache
+from descentlab.engine.warmup import warm_up
 
 
 @pytest.fixture
@@ -54,3 +55,8 @@ def test_the_fingerprint_needs_no_cache_folder(cache_dir):
     without = cache.fingerprint.__wrapped__()
     cache_dir.unlink()
     assert cache.fingerprint.__wrapped__() == without
+
+
+def test_warming_up_leaves_the_callers_arithmetic_as_it_was():
+    warm_up()
+    assert float("5e-324") * 2 > 0

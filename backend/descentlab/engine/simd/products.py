@@ -35,6 +35,7 @@ from descentlab.engine.simd.vector import (
     flush_denormals,
     fma,
     lane_numbers,
+    restore_mode,
     total,
     where,
 )
@@ -242,12 +243,13 @@ def _multiply(target: Target, a: Matrix, b: Matrix, sparse: bool, spare: Any) ->
 @kernel
 def help_with_products(spare: Array) -> None:
     """What a helper thread does until the board closes."""
-    flush_denormals()
+    mode = flush_denormals()
     board = start_of(spare)
     nothing = Matrix(board, 0, 0, 0, 0)
     like = Product(Target(nothing, 0.0, nothing, 0.0), nothing, nothing, False)
     while read(board, OPEN):
         do_pieces(_columns, board, like)
+    restore_mode(mode)
 
 
 @inlined
