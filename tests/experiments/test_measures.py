@@ -22,7 +22,7 @@ def worst_error(_setup, logits, y):
 
 @pytest.fixture
 def add_measure(monkeypatch):
-    added = measures.Measure(worst_error, "regression")
+    added = measures.Measure(worst_error, "regression", every_epoch=True)
     return lambda: monkeypatch.setitem(measures.MEASURES, "worst_error", added)
 
 

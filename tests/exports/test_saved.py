@@ -17,6 +17,7 @@ from safetensors import safe_open
 
 import descentlab
 from descentlab import Refusal
+from descentlab.exports.saved import FORMAT
 from descentlab.spec.data import Feature
 from descentlab.spec.model import Activation, Init
 
@@ -261,7 +262,7 @@ def test_damaged_and_foreign_files_are_refused(tmp_path):
         (result.export("result.safetensors")[:-9], "cut short"),
         (result.export("result.json")[:-9], "cut short"),
         (result.export("spec.json"), "not a result"),
-        (json.dumps({**document, "format": 2}).encode(), "newer"),
+        (json.dumps({**document, "format": FORMAT + 1}).encode(), "newer"),
         (json.dumps(narrower).encode(), "do not fit"),
     ]:
         path.write_bytes(content)

@@ -73,7 +73,7 @@ def test_a_diverged_run_keeps_finite_weights_and_can_be_forked_to_safety(server)
     result = server.get(f"jobs/{job['id']}/result")
     assert result["divergence"]["epoch"] == 6
     assert result["divergence"]["advice"]
-    assert "null" not in json.dumps(server.get(f"jobs/{job['id']}/weights"))
+    assert "null" not in json.dumps(server.get(f"jobs/{job['id']}/weights")["layers"])
     assert_true_to_spec(server, job["id"])
     assert server.http.post(f"api/jobs/{job['id']}/resume").status_code == 409
 

@@ -10,9 +10,9 @@ import platformdirs
 
 from descentlab.data import mnist
 from descentlab.data.samples import Samples
-from descentlab.data.tables.selection import table_samples
+from descentlab.data.tables.split_columns import split_samples
 from descentlab.data.tables.store import TableStore, Upload, no_such_table
-from descentlab.data.tables.table import Table
+from descentlab.data.tables.table import Table, TableInfo
 from descentlab.spec.data import MnistData, Reading, Split, StoredData, TableData
 from descentlab.spec.refusal import Refusal
 
@@ -20,6 +20,9 @@ from descentlab.spec.refusal import Refusal
 class Library(Protocol):
     def samples(self, data: StoredData) -> Samples:
         """The rows that `data` names, or a `Refusal` that says how to get them."""
+
+    def table_info(self, data: TableData) -> TableInfo | None:
+        """None for rows that came as arrays."""
 
 
 def source_key(data: Split) -> str:
@@ -34,6 +37,9 @@ class MemoryLibrary:
     table: Table | None = None  # gives whichever of its columns a spec chooses
     held: dict[str, Samples] = field(default_factory=dict)
 
+    def table_info(self, data: TableData) -> TableInfo | None:
+        return self.table.info if self.table else None
+
     def add(self, data: StoredData, samples: Samples) -> None:
         self.held[source_key(data)] = samples
 
@@ -42,7 +48,7 @@ class MemoryLibrary:
         if key not in self.held:
             if self.table is None or not isinstance(data, TableData):
                 raise Refusal(f"The {data.source} data was not supplied.", "data.source")
-            self.held[key] = table_samples(self.table, data.target, data.task, data.inputs)
+            self.held[key] = split_samples(self.table, data)
         return self.held[key]
 
 
@@ -57,6 +63,9 @@ class FolderLibrary:
     @property
     def mnist_folder(self) -> Path:
         return self.root / "mnist"
+
+    def table_info(self, data: TableData) -> TableInfo:
+        return self.tables.info(data.dataset)
 
     def add_table(self, draft: Path, reading: Reading, name: str) -> Upload:
         return self.tables.add(draft, reading, name)
@@ -79,7 +88,7 @@ class FolderLibrary:
 @lru_cache(maxsize=1)
 def _table_samples(store: TableStore, key: str) -> Samples:
     data = TableData.model_validate_json(key)
-    return table_samples(store.table(data.dataset), data.target, data.task, data.inputs)
+    return split_samples(store.table(data.dataset), data)
 
 
 def default_data_dir() -> Path:

@@ -9,7 +9,8 @@ import numpy as np
 from descentlab.data.builtin_sources import auto_mpg, generate
 from descentlab.data.encoding import Encoding, Scaling
 from descentlab.data.library import Library
-from descentlab.data.samples import Array, Samples
+from descentlab.data.samples import PARTS, Array, Samples
+from descentlab.data.split import split
 from descentlab.spec.base import MAX_INPUTS, MAX_OUTPUTS, validated
 from descentlab.spec.data import (
     AutoMpgData,
@@ -21,8 +22,6 @@ from descentlab.spec.data import (
     TableData,
 )
 from descentlab.spec.refusal import Refusal
-
-PARTS = ("train", "validation", "test")
 
 
 class _Draw(IntEnum):
@@ -85,12 +84,13 @@ def load(data: Data, seed: int, library: Library) -> Samples:
             assert_never(data)
 
 
-def prepare(data: Data, seed: int, library: Library) -> Prepared:
+def prepare(data: Data, seed: int, library: Library, encoding: Encoding | None = None) -> Prepared:
+    """Without an `encoding`, one is fitted to the training rows."""
     samples = load(data, seed, library)
     _check(samples)
-    shuffled, validation, test = _split(samples, data, _stream(data, seed, _Draw.SPLIT))
+    shuffled, validation, test = split(samples, data, _stream(data, seed, _Draw.SPLIT))
     pool = np.sort(shuffled)
-    encoding = _fit_encoding(samples, pool, data)
+    encoding = encoding or _fit_encoding(samples, pool, data)
     y = encoding.y_scaling.apply(samples.y) if encoding.y_scaling else samples.y.copy()
     # Scaling and noise come before the subset, so that errors keep one unit along a sweep.
     _corrupt(y, pool, data.label_noise, samples, _stream(data, seed, _Draw.NOISE))
@@ -128,25 +128,6 @@ def _check(samples: Samples) -> None:
             "If it is a quantity, set the task to regression.",
             "data",
         )
-
-
-def _split(samples: Samples, data: Split, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-    """Row indices: the training rows shuffled, then validation and test rows in their order."""
-    total = len(samples.x)
-    if samples.fixed_split and data.test_fraction is None:
-        train, validation, _ = samples.fixed_split
-        others = np.arange(train, total)
-        return rng.permutation(train), others[:validation], others[validation:]
-    test = round(total * (data.test_fraction or 0))
-    held_out = test + round(total * (data.validation_fraction or 0))
-    if held_out >= total:
-        raise Refusal(
-            f"Holding out {held_out} of {total} rows leaves none to train on. "
-            "Add rows, or hold out a smaller share.",
-            "data.test_fraction",
-        )
-    order = rng.permutation(total)
-    return order[held_out:], np.sort(order[test:held_out]), np.sort(order[:test])
 
 
 def _take(x: Array, index: Array) -> Array:

@@ -19,6 +19,7 @@ Label = bool | int | float | str
 MOST_INFERRED_CLASSES = 20
 FEWEST_STEPS_OF_A_SCALE = 5
 MOST_LISTED = 12
+PARTS = ("train", "validation", "test")
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,18 @@ class Samples:
     notes: tuple[str, ...] = ()
     # Every column of the user's file in order, with the targets and those that were left out.
     source_columns: tuple[str, ...] = ()
+    # What the user says of the split, a number for each row.
+    groups: Array | None = None  # rows with equal numbers stay together; NaN is a group of one
+    times: Array | None = None
+    parts: Array | None = None  # a place in `PARTS`
 
     @cached_property
     def digest(self) -> str:
         """A hash that names these rows in saved results."""
         digest = hashlib.sha256(repr((self.x.shape, self.classes)).encode())
-        for array in (self.x, self.y):
-            digest.update(np.ascontiguousarray(array).data)
+        for array in (self.x, self.y, self.groups, self.times, self.parts):
+            if array is not None:
+                digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
     @classmethod

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from descentlab.experiments.assessment import RunReport
 from descentlab.experiments.ntk.study import NtkStudy
 from descentlab.experiments.ntk.summary import NtkReport
-from descentlab.experiments.run import RunReport
 from descentlab.experiments.study import Study
 from descentlab.experiments.sweep.study import SweepStudy
 from descentlab.experiments.sweep.summary import SweepReport

@@ -12,14 +12,14 @@ import numpy as np
 from descentlab.data.samples import Array, Label
 from descentlab.experiments.fitted import FittedModel
 from descentlab.experiments.measures import Scores, measured, measures_of
-from descentlab.experiments.reports import DataFacts, History, Stamp, data_facts
+from descentlab.experiments.reports import DataFacts, History, data_facts
 from descentlab.experiments.setup import Setup, check_decay, resolve_with
 from descentlab.experiments.trainers import NATIVE, Trainer
 from descentlab.spec.data import Task
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
 from descentlab.tangent.empirical import largest_eigenvalue
-from descentlab.wire import Answer, Vector
+from descentlab.wire import Answer
 
 NEVER = -1
 # Adam's steps are bounded, so a hopeless rate can leave the cost huge but finite for ever.
@@ -48,13 +48,6 @@ class RunSummary(Answer):
     divergence: Divergence | None
 
 
-class RunReport(Stamp, RunSummary):
-    """A training run's result."""
-
-    history: dict[str, Vector]
-    """Each score by epoch, from 0."""
-
-
 class Scored(NamedTuple):
     epoch: int
     scores: Sequence[float]  # in the order of `Run.columns`
@@ -72,7 +65,7 @@ class Run:
         self.setup = setup
         self.trainer = trainer or NATIVE.trainer(setup)
         self._parts = list(setup.data.parts)
-        self._names = ["cost", *measures_of(setup)]
+        self._names = ["cost", *measures_of(setup, every_epoch=True)]
         self._in_order = itemgetter(*self._names)
         self.columns = [f"{part}_{name}" for part in self._parts for name in self._names]
         self._latest = self._best = Scored(NEVER, [math.nan] * len(self.columns))

@@ -8,12 +8,14 @@ import numpy as np
 
 from descentlab.data.encoding import Encoding
 from descentlab.data.library import Library
-from descentlab.data.prepare import PARTS, Prepared, prepare
-from descentlab.data.samples import Array
+from descentlab.data.prepare import Prepared, prepare
+from descentlab.data.samples import PARTS, Array
+from descentlab.data.tables.split_columns import with_default_columns
 from descentlab.engine.architecture import Architecture
 from descentlab.engine.costs import Objective
 from descentlab.engine.network import named_weights
-from descentlab.spec.data import MnistData
+from descentlab.experiments.continuation import carried_over, prepare_as_before
+from descentlab.spec.data import MnistData, TableData
 from descentlab.spec.model import Weights
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import Experiment, TrainSpec
@@ -64,19 +66,33 @@ def output_count(encoding: Encoding, cost: Cost) -> int:
     return 1 if two_on_a_sigmoid else len(encoding.classes)
 
 
+def with_split_columns(spec: SpecT, library: Library) -> SpecT:
+    """Say in the spec which of a table's columns give its groups and its parts."""
+    data = spec.data
+    if not isinstance(data, TableData) or not (info := library.table_info(data)):
+        return spec
+    return spec.model_copy(update={"data": with_default_columns(data, info)})
+
+
 def with_validation_rows(spec: SpecT) -> SpecT:
     """Hold out the default share for validation, unless the spec or its source settles that."""
     data = spec.data
     brings_its_own = isinstance(data, MnistData) and data.test_fraction is None
-    if data.validation_fraction is not None or brings_its_own:
+    if data.validation_fraction is not None or data.folds or brings_its_own:
         return spec
     share = min(DEFAULT_VALIDATION_FRACTION, (1 - (data.test_fraction or 0)) / 2)
     return spec.with_settings({"data.validation_fraction": share})
 
 
 def resolve(spec: TrainSpec, library: Library) -> Setup:
+    origin = spec.initial_weights and spec.initial_weights.origin
+    if origin:
+        spec = carried_over(spec, origin, library)
+    spec = with_split_columns(spec, library)
     if spec.training.patience:
         spec = with_validation_rows(spec)
+    if origin:
+        return resolve_with(spec, prepare_as_before(spec, origin, library))
     return resolve_with(spec, prepare(spec.data, spec.seed, library))
 
 

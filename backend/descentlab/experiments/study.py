@@ -12,7 +12,7 @@ from descentlab.data.library import Library
 from descentlab.data.prepare import Prepared, load, prepare
 from descentlab.data.samples import Array
 from descentlab.experiments.reports import DataFacts, Stamp, data_facts
-from descentlab.experiments.setup import Setup, resolve_with
+from descentlab.experiments.setup import Setup, resolve_with, with_split_columns
 from descentlab.experiments.trainers import NATIVE, Backend
 from descentlab.spec.data import Data, StoredData
 from descentlab.spec.train import TrainSpec, Trials
@@ -125,7 +125,8 @@ class Study(ABC, Generic[SpecT]):
         return [self.spec.data]
 
     def resolved(self) -> Self:
-        return replace(self, spec=self._with_defaults())
+        study = replace(self, spec=with_split_columns(self.spec, self.library))
+        return replace(study, spec=study._with_defaults())
 
     def setup(self, run: TrainSpec) -> Setup:
         return resolve_with(run, self.cache.prepared(run.data, run.seed, self.library))

@@ -25,9 +25,10 @@ from descentlab.spec.base import validated
 from descentlab.spec.job import JobSpec, parse_job
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
+from descentlab.spec.upgrade import spec_of
 from descentlab.wire import Json, to_json
 
-FORMAT = 1
+FORMAT = 2
 # It is a tensor of JSON bytes, because safetensors limits the size of its metadata.
 _DOCUMENT = "document"
 _MODULE = "module."  # before a custom network's names, which could be any of ours
@@ -65,6 +66,8 @@ class Saved:
         settings = self.spec.model_dump(mode="json", exclude=_SERVER_LABELS)
         if "reading" in self.result:
             settings["data"]["reading"] = self.result["reading"]
+        if self.is_custom:
+            settings["custom_network"] = True  # or else it would run again as a dense network
         return settings
 
     def cells(self) -> list[Cell]:
@@ -176,8 +179,10 @@ def _checked_format(document: Any) -> Json:
 def _assembled(
     document: Json, weights: Mapping[str, Array], cells: Mapping[int, Mapping[str, Array]]
 ) -> Saved:
-    document["spec"]["data"].pop("reading", None)
-    spec = parse_job(document["spec"])
+    settings = spec_of(document)
+    settings.pop("custom_network", None)
+    settings["data"].pop("reading", None)
+    spec = parse_job(settings)
     result = {name: value for name, value in document.items() if name not in _BESIDE_THE_RESULT}
     if not isinstance(spec, TrainSpec):
         lacking = document.get("lacks_cell_arrays", False)

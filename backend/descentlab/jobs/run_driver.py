@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import orjson
 
+from descentlab.experiments.assessment import assess
 from descentlab.experiments.kinds import Export
 from descentlab.experiments.reports import Status
 from descentlab.experiments.run import Run
@@ -23,10 +24,11 @@ from descentlab.jobs.journal import Journal
 from descentlab.jobs.plans import Edit, Proposal
 from descentlab.jobs.scheduler import MOST_DEATHS, RunWorker, call_with_retries, too_many_deaths
 from descentlab.jobs.services import Services
+from descentlab.jobs.store import jobs
 from descentlab.jobs.worker.runs import FrameFormat, Place, SliceReport, SliceRequest, train, view
 from descentlab.spec.model import WeightEdit
 from descentlab.spec.refusal import Conflict, NotFound, Refusal, WorkerLost
-from descentlab.wire import Json
+from descentlab.wire import Json, as_sent, to_json
 
 T = TypeVar("T")
 
@@ -111,6 +113,7 @@ class RunDriver(Driver):
         self._step_to = 0
         self._deaths = 0
         self._slicing = asyncio.Lock()
+        self._assessing = asyncio.Lock()
 
     @property
     def is_needed(self) -> bool:
@@ -200,7 +203,25 @@ class RunDriver(Driver):
         # Training may have moved on between the two reads. The store keeps columns in no order.
         stop = summary.get("epoch", self.job.epoch) + 1
         names = [name for name in (*summary["metrics"], *columns) if name in columns]
+        if "epoch" in summary and not self.job.status.is_active:
+            # Without its rows or a worker, a run still has its own scores.
+            with suppress(Refusal):
+                assessed = await self._assessment(caller, summary["epoch"])
+                summary |= assessed | {"metrics": assessed["metrics"] | summary["metrics"]}
         return {**summary, "history": {name: columns[name][:stop] for name in names}}
+
+    async def _assessment(self, caller: Caller, epoch: int) -> Json:
+        """Worked out when it is first asked for, since most runs of a playground never are."""
+        db, place = self.services.db, [self.job.revision, epoch]
+        async with self._assessing:
+            stored = orjson.loads(await self.journal.document("assessment") or b"{}")
+            if stored.pop("place", None) != place:
+                stored = as_sent(dict(await self.view(caller, epoch, assess, heavy=True)))
+                stored.pop("recomputed", None)
+                document = to_json(stored | {"place": place})
+                with suppress(Refusal):  # a full disk must not hide the answer
+                    await db.write(jobs.put_document, self.job.id, "assessment", document)
+        return dict(stored)
 
     async def _export(self, caller: Caller, result: Json, file: Export) -> bytes:
         if result and "epoch" not in result:

@@ -117,7 +117,7 @@ def reopened(
         is_table = saved.spec.data.source == "table"
         job = LocalJob(saved.spec, AbsentRows() if is_table else FolderLibrary(default_data_dir()))
     else:
-        job = job_of(saved.settings, x, y)
+        job = job_of({k: v for k, v in saved.settings.items() if k != "custom_network"}, x, y)
         saved.check_rows(load_samples(job.spec.data, job.spec.seed, job.library))
         saved = replace(saved, spec=job.spec)  # a table from a server has another id here
     shape = tuple(saved.result.get("custom_network", {}).get("row_shape", ()))

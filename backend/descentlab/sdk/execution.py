@@ -21,6 +21,7 @@ from descentlab.data.prepare import load
 from descentlab.data.tables.text import tidy
 from descentlab.engine import warmup
 from descentlab.engine.cores import limit_spare_cores, usable_cores
+from descentlab.experiments.assessment import assess
 from descentlab.experiments.kinds import study_class
 from descentlab.experiments.reports import History, Status, stamp
 from descentlab.experiments.run import Run
@@ -145,11 +146,12 @@ def _train(job: LocalJob, setup: Setup, cores: Cores, control: Control) -> Saved
             pieces.append(run.advance(seconds=_SLICE_SECONDS))
             control.share = run.epoch / max(epochs, 1)
             control.note = f"epoch {run.epoch:,}/{epochs:,}  {score_note(run.metrics)}"
+        findings = {**run.summary(), **({} if control.stopping else assess(run))}
     if run.status == "done":
         control.share = 1
     status = Status.CANCELLED if run.status == "running" else Status(run.status)
     history = {"history": History.join(pieces).columns}
-    return Saved.of_run(run, job.report(status, run.summary()) | history)
+    return Saved.of_run(run, job.report(status, findings) | history)
 
 
 def _study(

@@ -13,28 +13,27 @@ from typing import Any
 from descentlab.content.presets import find_preset
 from descentlab.experiments.kinds import KINDS, Export
 from descentlab.exports.saved import Saved
-from descentlab.spec.job import Kind
+from descentlab.spec.job import Kind, settings_in
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
 
 AnyPath = str | os.PathLike[str]
 MOST_RESCUED = 20
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps")
-_OTHER_FORMATS = (".xlsx", ".tsv", ".parquet", ".npy", ".npz", ".pt", ".pth", ".pkl", ".onnx")
 
 
 def export_for(path: Path, kind: Kind) -> Export:
-    """What a file's name asks for. With any other ending it gets the whole result."""
+    """What a file's name asks for. With no ending it gets the whole result."""
     suffix = path.suffix.lower()
     if suffix in _PICTURES:
         raise Refusal(
             f"A figure is saved as .html, not {suffix}. For a picture, press its camera button, "
             "or use Plotly's plot().write_image(path)."
         )
-    if suffix in _OTHER_FORMATS:
-        raise Refusal(f"There is no {suffix} export. Use .safetensors, .json, .csv, .py or .html.")
     table = next(export for export in KINDS[kind].exports if export.endswith(".csv"))
     by_suffix: dict[str, Export] = {".json": "result.json", ".csv": table, ".py": "predict.py"}
+    if suffix not in (*by_suffix, "", ".safetensors", ".html"):
+        raise Refusal(f"There is no {suffix} export. Use .safetensors, .json, .csv, .py or .html.")
     return by_suffix.get(suffix, "result.safetensors")
 
 
@@ -67,10 +66,7 @@ def _read_settings(path: Path) -> Json:
         raise Refusal(f"{path} is not valid JSON: {error}.") from None
     if not isinstance(settings, dict):
         raise Refusal(f'{path} must hold a JSON object, such as {{"kind": "train"}}.')
-    is_result = "format" in settings and isinstance(settings.get("spec"), dict)
-    if is_result and "custom_network" in settings:
-        raise Refusal(f"{path} is the result of a custom network, which a spec cannot describe.")
-    return dict(settings["spec"] if is_result else settings)
+    return settings_in(settings)
 
 
 def _each_once(pairs: list[tuple[str, Any]]) -> Json:

@@ -16,6 +16,7 @@ from descentlab.data.samples import Array
 from descentlab.experiments.fitted import FittedModel, chosen_classes
 from descentlab.experiments.sweep.statistics import are_numbers
 from descentlab.experiments.views.frames import confusion, held_out
+from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
 
 PARTS = {"train": "#4f46d8", "validation": "#0b8a7a", "test": "#d9416f"}
@@ -64,6 +65,19 @@ def history_figure(result: Json) -> Any:
         figure.add_vline(result["kept_epoch"], line_dash="dot", annotation_text=" Kept")
     figure.update_xaxes(title="Epoch")
     return finished(figure, "Training", (result["divergence"] or {}).get("advice", ""))
+
+
+def roc_figure(result: Json) -> Any:
+    if not (roc := result.get("roc")):
+        raise Refusal("A ROC curve needs a finished run on two classes, with rows of both.", "view")
+    part = result["headline"]["part"]
+    figure = go.Figure(layout={"showlegend": False})
+    figure.add_scatter(x=[0, 1], y=[0, 1], mode="lines", line={"color": MUTED, "dash": "dot"})
+    rates = {"x": roc["false_positive_rate"], "y": roc["true_positive_rate"]}
+    figure.add_scatter(**rates, mode="lines", line_color=PARTS[part])
+    figure.update_layout(xaxis_title="False positive rate", yaxis_title="True positive rate")
+    area = result["metrics"][f"{part}_auc"]
+    return finished(figure, f"Finding {result['classes'][1]}", f"AUC {area:.3f} on the {part} rows")
 
 
 def fit_figure(model: FittedModel, data: Prepared) -> Any:

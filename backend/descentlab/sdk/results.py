@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +13,9 @@ from descentlab.data.library import default_data_dir
 from descentlab.data.prepare import prepare
 from descentlab.data.samples import Array, Label, listed
 from descentlab.engine.network import nested
+from descentlab.experiments.assessment import ClassScores, Headline, Roc
+from descentlab.experiments.baselines import Baselines
+from descentlab.experiments.continuation import origin_of
 from descentlab.experiments.fitted import FittedModel, Predictions, predictions_of
 from descentlab.experiments.kinds import Export
 from descentlab.experiments.measures import Scores, error_of
@@ -33,9 +35,14 @@ from descentlab.sdk.sources import new_rows
 from descentlab.spec.data import Task
 from descentlab.spec.job import JobSpec, Kind
 from descentlab.spec.refusal import Refusal
-from descentlab.wire import Json
+from descentlab.spec.train import TrainSpec
+from descentlab.wire import Json, as_sent
 
 T = TypeVar("T")
+
+
+class Absent(Refusal, AttributeError):
+    """A refusal that `hasattr` understands."""
 
 
 class Entry(Generic[T]):
@@ -103,7 +110,7 @@ class Result(ABC):
 
     def to_dict(self) -> Json:
         """A copy of the result in the shape that the server gives."""
-        return deepcopy(self._saved.result)
+        return as_sent(self._saved.result)
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each epoch of a run, or each cell of a study."""
@@ -141,7 +148,7 @@ class Result(ABC):
 
     def _require_network(self) -> None:
         if self._saved.is_custom and not self._job.is_custom:
-            raise Refusal(
+            raise Absent(
                 "A saved result holds no code. Give the custom network again: "
                 "descentlab.load(path, network=...)."
             )
@@ -162,18 +169,25 @@ class TrainResult(Result):
     task = Entry[Task]("`classification` or `regression`.")
     classes = Entry[list[Label] | None]("The labels, in the order of `probabilities`.")
     divergence = Entry[Divergence | None]("If the cost blew up: its `epoch`, and `advice`.")
+    headline = Entry[Headline]("The score that says most beside the baselines', and `warnings`.")
+    baselines = Entry[Baselines]("The `metrics` of a `constant` and a `linear` model, split alike.")
+    per_class = Entry[list[ClassScores] | None]("Each class's `precision` and `recall`.")
+    roc = Entry[Roc | None]("For two classes: the points of the ROC curve.")
 
     @property
     def weights(self) -> Json:
         """A copy, in the shape of `initial_weights`; for a custom network, of its state dict."""
         named = {name: array.copy() for name, array in self._saved.weights.items()}
-        return named if self._saved.is_custom else nested(named)
+        if self._saved.is_custom:
+            return named
+        spec, encoding = cast(TrainSpec, self._saved.spec), self._model.encoding
+        return nested(named) | {"origin": origin_of(spec, encoding, self.data["hash"])}
 
     @property
     def module(self) -> Any:
         """A custom network's trained `torch.nn.Module`. It takes inputs scaled as in training."""
         if not self._saved.is_custom:
-            raise Refusal("This run had no custom network. Its parameters are in `weights`.")
+            raise Absent("This run had no custom network. Its parameters are in `weights`.")
         network: Any = self._model.network
         return network.module
 
@@ -190,16 +204,20 @@ class TrainResult(Result):
             raise Refusal("A regression has no classes. Use `predict`.")
         return np.asarray(self._answer(rows)["probabilities"])
 
-    def plot(self, view: Literal["history", "fit"] = "history") -> Any:
-        """A Plotly figure of the scores by epoch, or of the model's fit to the data."""
+    def plot(self, view: Literal["history", "fit", "roc"] = "history") -> Any:
+        """A Plotly figure of the scores by epoch, the model's fit to the data, or its ROC curve."""
         from descentlab.sdk import plots
 
         if view == "history":
             return plots.history_figure(self._saved.result)
+        if view == "roc":
+            return plots.roc_figure(self._saved.result)
         if view != "fit":
-            raise Refusal("Choose 'history' or 'fit'.", "view")
-        spec = self._saved.spec
-        return plots.fit_figure(self._model, prepare(spec.data, spec.seed, self._job.library))
+            raise Refusal("Choose 'history', 'fit' or 'roc'.", "view")
+        spec, model = self._saved.spec, self._model
+        return plots.fit_figure(
+            model, prepare(spec.data, spec.seed, self._job.library, model.encoding)
+        )
 
     def _answer(self, rows: Any) -> Predictions:
         return self._model.predict(new_rows(rows, self._model.encoding, self._job.reading))
@@ -216,10 +234,13 @@ class TrainResult(Result):
             score_note({name: value for name, value in self.metrics.items() if part in name})
             for part in self.sizes
         )
+        judged = [", ".join(filter(None, scores))]  # of a run that was cut short
+        if "headline" in self:
+            judged = [self.headline["text"], *self.headline["warnings"]]
         return [
             f"{self.task}; rows: {rows}",
             f"{self.parameters:,} parameters, {self.epoch:,} epochs{kept}",
-            ", ".join(filter(None, scores)),
+            *judged,
             *([self.divergence["advice"]] if self.divergence else []),
         ]
 
@@ -315,7 +336,7 @@ class SweepResult(StudyResult):
                 f"The sweep has no axis {listed(unknown)}. It has {listed([*spec.axes])}."
             )
         at = (ranking[0]["at"] if ranking else spec.point(spec.point_count - 1)) | wanted
-        index = _place(trial or 0, range(spec.trials), "trial")
+        index = _place(trial or 0, range(spec.repeats), "trial")
         for path, values in spec.axes.items():
             index = index * len(values) + _place(at[path], values, path)
         return index

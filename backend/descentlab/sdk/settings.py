@@ -123,6 +123,7 @@ def with_stand_in_model(settings: Json) -> Json:
     Settings that the module would ignore are refused, so that a result's spec never misleads.
     """
     settings, fields = dict(settings), _spec_class(settings).model_fields
+    settings.pop("custom_network", None)
     model, training, axes = (_section(settings, name) for name in ("model", "training", "axes"))
     defaults = dict(fields["model"].default)
     hidden = model.pop("hidden", [DEFAULT_WIDTH])

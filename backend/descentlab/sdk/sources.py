@@ -24,7 +24,7 @@ from descentlab.wire import Json
 LOCAL_ID = "local"  # the `dataset` of a spec that runs on the caller's rows
 
 
-class AbsentRows:
+class AbsentRows(MemoryLibrary):
     """The library of a result that was loaded without the table or arrays that it ran on."""
 
     def samples(self, data: StoredData) -> Samples:

@@ -16,6 +16,7 @@ from descentlab.spec.base import (
 )
 from descentlab.spec.refusal import Refusal
 
+MAX_FOLDS = 100
 MAX_TABLE_COLUMNS = 5_000
 MAX_NAME_LENGTH = 300
 # No dot or slash, so an id can never be a path.
@@ -26,6 +27,10 @@ MANY_CLASS_GENERATORS = ("spiral", "circles", "blobs")
 Task = Literal["classification", "regression"]
 Feature = Literal["x1", "x2", "x1^2", "x2^2", "x1*x2", "sin(x1)", "sin(x2)"]
 ColumnName = Annotated[str, Field(max_length=MAX_NAME_LENGTH)]
+ColumnOrNone = Annotated[
+    Annotated[ColumnName, Tag("<name>")] | Annotated[Literal[False], Tag("<none>")],
+    Discriminator(lambda column: "<none>" if column is False else "<name>"),
+]
 ColumnType = Literal["number", "category", "text"]
 Separator = Literal[",", ";", "\t", "|", " "]
 DecimalMark = Literal[".", ","]
@@ -47,6 +52,12 @@ class Split(Spec):
     """Share of the rows held out for testing."""
     validation_fraction: float | None = Field(None, ge=0, lt=1, title="Validation share")
     """Share held out for choosing; none unless early stopping or a search needs it."""
+    stratify: bool = False
+    """Give each class the same share of each part. It is on for your own rows."""
+    folds: int | None = Field(None, ge=2, le=MAX_FOLDS)
+    """Cut the rows that do not test into this many parts, and validate on one of them."""
+    fold: int = Field(0, ge=0, lt=MAX_FOLDS)
+    """Which of the `folds` validates, counted from 0."""
     train_size: int | None = Field(None, ge=1, le=MAX_ROWS, title="Training rows")
     """Train on only this many of the training rows."""
     label_noise: float = Field(0.0, ge=0, le=1)
@@ -65,7 +76,22 @@ class Split(Spec):
                 "The test and validation shares leave no rows to train on. Lower one of them.",
                 "validation_fraction",
             )
+        if self.fold >= (self.folds or 1):
+            raise Refusal("Count the fold from 0, and give more `folds` than that.", "fold")
+        if self.folds and self.validation_fraction is not None:
+            raise Refusal(
+                "The folds set the validation rows. Leave this out.", "validation_fraction"
+            )
         return self
+
+
+class OwnRows(Split):
+    """The user's own rows."""
+
+    stratify: bool = True
+    """Give each class the same share of each part."""
+    task: Task | None = None
+    """By default, text and a few whole numbers are classes."""
 
 
 class GeneratedData(Split):
@@ -93,7 +119,7 @@ class GeneratedData(Split):
         return self
 
 
-class PointsData(Split):
+class PointsData(OwnRows):
     """Rows given in the spec itself."""
 
     source: Literal["points"] = Field(title="Data")
@@ -104,8 +130,6 @@ class PointsData(Split):
     """A list of inputs for each row."""
     y: list[Any] = Field(max_length=MAX_ROWS)
     """A class label, a number or a list of numbers for each row."""
-    task: Task | None = None
-    """By default, text and a few whole numbers are classes."""
 
     @field_validator("x", mode="before")
     @classmethod
@@ -179,7 +203,7 @@ class MnistData(Split):
         return settings
 
 
-class TableData(Split):
+class TableData(OwnRows):
     """An uploaded table."""
 
     source: Literal["table"] = Field(title="Data")
@@ -188,10 +212,14 @@ class TableData(Split):
     """The id of the uploaded table."""
     target: Target
     """The column to predict, or several columns of numbers."""
-    task: Task | None = None
-    """By default, text and a few whole numbers are classes."""
     inputs: list[ColumnName] | None = Field(None, min_length=1, max_length=MAX_TABLE_COLUMNS)
     """The columns to learn from; by default all but identifiers and free text."""
+    group_by: ColumnOrNone | None = Field(None, title="Keep together")
+    """Rows with one value here stay in one part. By default a shared identifier; false is none."""
+    order_by: ColumnName | None = Field(None, title="Time order")
+    """The latest rows by this column test, and those before them validate."""
+    part_from: ColumnOrNone | None = Field(None, title="Parts from")
+    """A column of `train`, `validation` and `test`. A part that it lacks is drawn from `train`."""
 
 
 StoredData = MnistData | TableData

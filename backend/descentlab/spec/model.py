@@ -1,7 +1,7 @@
 """The network: its layers, and its weights as users give them."""
 
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
@@ -97,11 +97,22 @@ class LayerWeights(Spec):
     shift: list[Number] | None = None
 
 
+class WeightsOrigin(Spec):
+    """What weights were trained with. A run that goes on from them carries it over."""
+
+    model: Model
+    cost: str
+    data: dict[str, Any]
+    data_hash: str
+    encoding: dict[str, Any]
+
+
 class Weights(Spec):
     """A whole network's parameters."""
 
     layers: list[LayerWeights] = Field(max_length=MAX_DEPTH + 1)
     input_norm: NormWeights | None = None
+    origin: WeightsOrigin | None = None
 
 
 class WeightEdit(Spec):

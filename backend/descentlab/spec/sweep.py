@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from descentlab.spec.base import MAX_UNITS
+from descentlab.spec.data import MAX_FOLDS
 from descentlab.spec.ntk import KernelPredictor
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec, Trials, with_width
@@ -30,6 +31,8 @@ class SweepSpec(Trials):
     """The axis, or `epochs`, that curves follow. Other axes give a curve each."""
     search: bool = False
     """Hold out validation rows, and rank the settings by their error there."""
+    folds: int | None = Field(None, ge=2, le=MAX_FOLDS)
+    """Search by cross-validation: each trial validates on each of this many parts in turn."""
     method: Literal["descent", "random_features"] = "descent"
     """Train every layer, or freeze the hidden ones and solve the last exactly."""
     ridge: float = Field(0.0, ge=0, le=MAX_RIDGE)
@@ -42,8 +45,13 @@ class SweepSpec(Trials):
         return prod(len(values) for values in self.axes.values())
 
     @property
+    def repeats(self) -> int:
+        """The cells of each point. Each is numbered as a `trial`, and folds change fastest."""
+        return self.trials * (self.folds or 1)
+
+    @property
     def cell_count(self) -> int:
-        return self.point_count * self.trials
+        return self.point_count * self.repeats
 
     def point(self, number: int) -> dict[str, Any]:
         """The axis values of one combination. The last axis changes fastest."""
@@ -63,11 +71,20 @@ class SweepSpec(Trials):
     def train_spec(self, at: Mapping[str, Any], trial: int = 0) -> TrainSpec:
         """The single run that has these axis values."""
         settings = {path: at[path] for path in at if path not in ("width", "ridge")}
-        if self.search and self.data.seed is None:
+        if (self.search or self.folds) and self.data.seed is None:
             # With a new split a trial, one trial's test rows would vote as another's validation.
             settings = {"data.seed": self.seed, **settings}
+        if self.folds:
+            settings |= {"data.folds": self.folds, "data.fold": trial % self.folds}
         spec = self.trial_run(trial).with_settings(settings)
         return with_width(spec, at["width"], "width") if "width" in at else spec
+
+    @model_validator(mode="before")
+    @classmethod
+    def _folds_make_one_trial_of_a_search(cls, settings: Any) -> Any:
+        if isinstance(settings, dict) and settings.get("folds"):
+            return {"search": True, "trials": 1} | settings
+        return settings
 
     @field_validator("axes")
     @classmethod

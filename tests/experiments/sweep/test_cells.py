@@ -5,6 +5,7 @@ import pytest
 
 from descentlab.data.library import MemoryLibrary
 from descentlab.data.samples import Samples
+from descentlab.experiments.assessment import assess
 from descentlab.experiments.run import Run
 from descentlab.experiments.setup import resolve
 from descentlab.experiments.study import DataCache
@@ -36,7 +37,7 @@ def test_a_cells_train_spec_is_that_very_model(sweep, training):
     done = sweep({**SMALL, "training": {"epochs": 150, **training}})
     cell = done.cells[3]
     run, history = trained(done.train_spec(3), done.library)
-    assert run.summary()["metrics"] == cell.record["metrics"]
+    assert assess(run)["metrics"] == cell.record["metrics"]
     assert run.kept.network.weight_norm() == cell.record["weight_norm"]
     assert run.kept.network.parameter_count == cell.record["parameters"]
     scored = cell.arrays["epochs"]

@@ -20,9 +20,9 @@ def table_samples(
 ) -> Samples:
     columns = {column.name: column for column in table.info.columns}
     values = dict(zip(columns, table.values, strict=True))
-    targets = _named([target] if isinstance(target, str) else target, columns, "data.target")
+    targets = named_columns([target] if isinstance(target, str) else target, columns, "data.target")
     others = [column for column in columns.values() if column not in targets]
-    chosen = _named(inputs, columns, "data.inputs") if inputs else _default_inputs(others)
+    chosen = named_columns(inputs, columns, "data.inputs") if inputs else _default_inputs(others)
     _check_usable(targets, chosen)
 
     y = np.column_stack([values[column.name] for column in targets])
@@ -52,7 +52,9 @@ def table_samples(
     )
 
 
-def _named(names: Sequence[str], columns: dict[str, ColumnInfo], field: str) -> list[ColumnInfo]:
+def named_columns(
+    names: Sequence[str], columns: dict[str, ColumnInfo], field: str
+) -> list[ColumnInfo]:
     for name in names:
         if name not in columns:
             close = get_close_matches(name, columns, n=1)

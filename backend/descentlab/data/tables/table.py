@@ -55,6 +55,7 @@ class ColumnInfo(Spec):
     task: Task | None = Field(None, description="Its default task as a target, if it can be one.")
     left_out: str | None = Field(None, description="Why it is not an input by default.")
     doubt: str | None = Field(None, description="What must be settled before it can be used.")
+    groups: bool = Field(False, description="Whether it is an identifier that rows share.")
 
 
 class TableInfo(Spec):
@@ -67,6 +68,7 @@ class TableInfo(Spec):
     target: str | None = Field(description="The likeliest column to predict.")
     reading: Reading = Field(description="The settings it was read with, given or worked out.")
     given: Reading = Field(description="The settings that were given.")
+    part_column: str | None = Field(None, description="Says which file each row came from.")
     sheets: list[str]
     notes: list[str]
     preview: list[list[str | None]] = Field(description="The first rows, with null for a gap.")

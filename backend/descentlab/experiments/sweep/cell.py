@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from descentlab.data.samples import Array
 from descentlab.engine.network import Network
-from descentlab.experiments.measures import Scores, curve_epochs, linear_scores
+from descentlab.experiments.measures import Scores, curve_epochs, kept_scores, linear_scores
 from descentlab.experiments.ntk.cell import fits_of
 from descentlab.experiments.reports import History
 from descentlab.experiments.run import Run
@@ -75,6 +75,8 @@ def descend(run: Run, heartbeat: Heartbeat) -> Fit:
         if len(piece := run.advance(seconds=SLICE_SECONDS, score_at=scored)):
             pieces.append(piece)
     summary, model = dict(run.summary()), run.kept
+    logits = {part: model.network.logits(rows.x) for part, rows in run.setup.data.parts.items()}
+    summary["metrics"] = kept_scores(run.setup, run.summary()["metrics"], logits)
     return Fit(
         {name: summary[name] for name in RECORDED} | {"weight_norm": model.network.weight_norm()},
         lambda x, y: model.outputs(x) - run.setup.targets(y),

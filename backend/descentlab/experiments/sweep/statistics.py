@@ -80,7 +80,7 @@ def arrange(spec: SweepSpec, cells: Sequence[Cell], wanted: slice = slice(None))
             x=[values[place] for place in order],
             points=points,
             cells=[grouped[point] for point in points],
-            trials=spec.trials,
+            trials=spec.repeats,
         )
         for points in rows[wanted][:, order].tolist()
     ]
@@ -89,7 +89,7 @@ def arrange(spec: SweepSpec, cells: Sequence[Cell], wanted: slice = slice(None))
 def _over_epochs(spec: SweepSpec, point: int, cells: list[Cell]) -> Series:
     at = spec.point(point)
     epochs = list(curve_epochs(spec.train_spec(at).training.epochs))
-    return Series("epochs", at, epochs, [point] * len(epochs), [cells] * len(epochs), spec.trials)
+    return Series("epochs", at, epochs, [point] * len(epochs), [cells] * len(epochs), spec.repeats)
 
 
 def main_axis(spec: SweepSpec) -> str:

@@ -44,9 +44,15 @@ class SweepStudy(Study[SweepSpec]):
                 )
             spec = _with_exact_fit_defaults(spec)
         # One point that stops early gives them all validation rows, so that they share a split.
-        if spec.search or any(spec.axes.get("training.patience", [spec.training.patience])):
+        stops_early = any(spec.axes.get("training.patience", [spec.training.patience]))
+        if (spec.search or stops_early) and not spec.folds:
             spec = with_validation_rows(spec)
-        found = {(setup.data.encoding.task, setup.cost) for setup in self._points(spec)}
+        found, idle = set(), {path for path, values in spec.axes.items() if len(values) > 1}
+        for setup in self._points(spec):
+            found.add((setup.data.encoding.task, setup.cost))
+            idle &= (reasons := _idle_settings(setup)).keys()
+        for path in sorted(idle):
+            raise Refusal(f"It changes nothing here, as {reasons[path]}.", f"axes.{path}")
         if len({task for task, _ in found}) > 1:
             raise Refusal(
                 "The axes mix regression and classification, whose errors do not compare. "
@@ -60,7 +66,7 @@ class SweepStudy(Study[SweepSpec]):
         spec = self.spec
         kernel, exact = bool(spec.kernel_predictors), spec.method == "random_features"
         seconds = [cell_seconds(setup, kernel=kernel, exact=exact) for setup in self._points(spec)]
-        return seconds * spec.trials
+        return seconds * spec.repeats
 
     def forecast(self, cores: int) -> Forecast:
         seconds = self.estimates()
@@ -151,6 +157,24 @@ class SweepStudy(Study[SweepSpec]):
             if loaded > MOST_LOADED_VALUES and len(variants) > 1:
                 raise Refusal("The axes make too many large data sets. Use fewer values.", "axes")
             yield setup
+
+
+def _idle_settings(setup: Setup) -> dict[str, str]:
+    """The settings that have no effect on this run, each with the reason."""
+    spec, samples = setup.spec, setup.data.samples
+    model, ntk = spec.model, spec.model.parameterization == "ntk"
+    own = [layer for layer in model.hidden if not isinstance(layer, int)]
+    all_own, unused = len(own) == len(model.hidden), "no hidden layer takes it"
+    cases = {
+        "model.weight_std": not ntk and "the parameterization is not `ntk`",
+        "model.bias_std": not ntk and "the parameterization is not `ntk`",
+        "model.init": ntk and "the `ntk` parameterization draws its own weights",
+        "model.activation": all_own and all(h.activation for h in own) and unused,
+        "training.dropout": all_own and all(h.dropout is not None for h in own) and unused,
+        "data.turns": spec.data.source != "spiral" and "only a spiral has turns",
+        "data.stratify": samples.classes is None and "a regression has no classes",
+    }
+    return {path: reason for path, reason in cases.items() if isinstance(reason, str)}
 
 
 def _with_exact_fit_defaults(spec: SweepSpec) -> SweepSpec:

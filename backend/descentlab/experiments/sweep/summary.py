@@ -1,12 +1,12 @@
 """A sweep's result: each curve's bands and verdict, and a search's ranking."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from statistics import fmean
 from typing import Any, Literal, NotRequired, cast
 
-from descentlab.data.prepare import PARTS
+from descentlab.data.samples import PARTS
 from descentlab.experiments.measures import Scores, error_of
 from descentlab.experiments.run import Divergence
 from descentlab.experiments.study import Cell, CellRecord, StudyReport
@@ -117,13 +117,14 @@ def summarise(spec: SweepSpec, cells: Sequence[Cell]) -> SweepSummary:
     if summary["verdict"]:
         summary["verdict"]["final"] = len(cells) == spec.cell_count
     if spec.search:
-        summary["ranking"] = ranking(spec, cells)
+        summary["ranking"] = ranking(spec, _in_one_unit(spec, cells))
     return summary
 
 
 def curves(spec: SweepSpec, cells: Sequence[Cell], wanted: slice = slice(None)) -> Curves:
     """The summaries along `spec.along`. Change that to see the same cells along another axis."""
     classes = any(cell.record["task"] == "classification" for cell in cells[:1])
+    cells = _in_one_unit(spec, cells)
     found = [_curve(spec, series, classes) for series in statistics.arrange(spec, cells, wanted)]
     along = statistics.main_axis(spec)
     return {
@@ -146,6 +147,30 @@ def cell_history(cell: Cell) -> CellHistory:
         "epochs": cell.arrays["epochs"].tolist() if scores else [],
         "history": scores,
     }
+
+
+def _in_one_unit(spec: SweepSpec, cells: Sequence[Cell]) -> Sequence[Cell]:
+    """Where only some cells standardise, a regression's errors count in its target's variance."""
+    if "data.standardize" not in spec.axes:
+        return cells
+
+    def rescaled(cell: Cell) -> Cell:
+        variance = cell.record.get("target_variance") or 1
+
+        def each(scores: Mapping[str, Any]) -> Json:
+            units = {"mse": variance, "cost": variance, "residuals": math.sqrt(variance)}
+            return {
+                name: value / unit
+                if value is not None and (unit := units.get(name.rpartition("_")[2]))
+                else value
+                for name, value in scores.items()
+            }
+
+        kernel = {name: each(scores) for name, scores in cell.record.get("kernel", {}).items()}
+        scaled = {"metrics": each(cell.record["metrics"]), "kernel": kernel, "target_variance": 1}
+        return Cell(cell.index, cell.record | scaled, each(cell.arrays))
+
+    return list(map(rescaled, cells))
 
 
 def _curve(spec: SweepSpec, series: Series, classes: bool) -> Curve:

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from descentlab import wire
 from descentlab.data.mnist import SIDE
 from descentlab.data.samples import Label
+from descentlab.experiments.continuation import origin_of
 from descentlab.experiments.fitted import Predictions, chosen_classes, outputs_of
 from descentlab.experiments.run import Run
 from descentlab.experiments.views.frames import Points, confusion, describe_points, held_out
@@ -42,12 +43,15 @@ class LayerArrays(NormArrays):
 class RunWeights(wire.EpochAnswer):
     layers: list[LayerArrays]
     input_norm: NotRequired[NormArrays]
+    origin: wire.Json
+    """Give it to `initial_weights` too, to keep the model, the scaling and the split."""
 
 
 def weights(run: Run, kept: bool) -> RunWeights:
     epoch = run.summary()["kept_epoch"] if kept else run.epoch
     arrays = (run.kept if kept else run.model).network.weights()
-    answer = RunWeights(epoch=epoch, layers=arrays["layers"])
+    origin = origin_of(run.spec, run.setup.data.encoding, run.setup.data.samples.digest)
+    answer = RunWeights(epoch=epoch, layers=arrays["layers"], origin=origin)
     if "input_norm" in arrays:
         answer["input_norm"] = arrays["input_norm"]
     return answer

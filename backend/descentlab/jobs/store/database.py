@@ -15,12 +15,14 @@ from sqlite3 import Connection
 from typing import TypeVar, TypeVarTuple
 
 import numpy as np
+import orjson
 import safetensors.numpy
 from filelock import FileLock, Timeout
 
 from descentlab.data.samples import Array
 from descentlab.jobs.job import MB
 from descentlab.spec.refusal import StorageError
+from descentlab.spec.upgrade import from_first_release, task_of
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
@@ -113,6 +115,19 @@ MIGRATIONS = [
         ]
         for event, sign, row in [("insert", "+", "new"), ("delete", "-", "old")]
     ),
+    # Settings came whose defaults are not what the first release did.
+    """
+    CREATE TEMP VIEW findings AS SELECT id, coalesce(
+        (SELECT record FROM cells WHERE job = id LIMIT 1),
+        (SELECT data FROM documents WHERE job = id AND name = 'summary')
+    ) AS record FROM jobs;
+    REPLACE INTO documents SELECT job, name, from_first_release(data, record)
+        FROM documents JOIN findings ON job = id WHERE name = 'spec';
+    UPDATE jobs SET outline_json = from_first_release(
+        outline_json, (SELECT record FROM findings WHERE findings.id = jobs.id)
+    );
+    DROP VIEW findings;
+    """,
 ]
 
 
@@ -198,8 +213,17 @@ def _migrate(connection: Connection, folder: Path) -> None:
         PRAGMA recursive_triggers = ON;  -- so that a replaced row counts as deleted
         """
     )
+    connection.create_function("from_first_release", 2, _from_first_release)
     for number, script in enumerate(MIGRATIONS[version:], version + 1):
         connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+
+
+def _from_first_release(spec: bytes, record: bytes | None) -> bytes:
+    try:
+        task = task_of(orjson.loads(record or b"{}"))
+        return orjson.dumps(from_first_release(orjson.loads(spec), task))
+    except (ValueError, LookupError):
+        return spec  # one damaged job must not shut its owner out of all the others
 
 
 class Damaged(StorageError):

@@ -93,6 +93,7 @@ def usage(db: Connection, person: str) -> tuple[int, int]:
 
 
 def put_document(db: Connection, job_id: str, name: str, data: bytes) -> None:
+    revision(db, job_id)
     db.execute("REPLACE INTO documents VALUES (?, ?, ?)", [job_id, name, data])
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import orjson
 
 from descentlab.data.encoding import Encoding
-from descentlab.data.prepare import PARTS, Prepared
-from descentlab.data.samples import Array
+from descentlab.data.prepare import Prepared
+from descentlab.data.samples import PARTS, Array
 from descentlab.engine.cache import fingerprint
 from descentlab.experiments.reports import History
 from descentlab.jobs.job import MB
