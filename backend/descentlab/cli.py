@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 import typer
 from rich.console import Console
 from rich.progress import Progress
@@ -210,10 +211,15 @@ def table(
     skip_rows: Annotated[int | None, _reading_option("skip_rows")] = None,
     separator: Annotated[str | None, _reading_option("separator", "Also `tab` or `space`.")] = None,
     decimal: Annotated[str | None, _reading_option("decimal")] = None,
+    day_first: Annotated[bool | None, _reading_option("day_first")] = None,
+    missing: Annotated[list[str] | None, _reading_option("missing", "It may be repeated.")] = None,
+    ignore_case: Annotated[bool | None, _reading_option("ignore_case")] = None,
     sheet: Annotated[str | None, _reading_option("sheet")] = None,
     types: Annotated[
         list[str] | None, _reading_option("types", "NAME=TYPE; may be repeated.")
     ] = None,
+    test: Annotated[Path | None, typer.Option(help="A file of rows to test on.")] = None,
+    validation: Annotated[Path | None, typer.Option(help="A file of rows to validate on.")] = None,
     data_dir: DataDir = None,
 ) -> None:
     """Show how a table is read: its types, gaps and histograms."""
@@ -222,22 +228,29 @@ def table(
         "skip_rows": skip_rows,
         "separator": SEPARATOR_NAMES.get(separator or "", separator),
         "decimal": decimal,
+        "day_first": day_first,
+        "missing": missing or None,
+        "ignore_case": ignore_case,
         "sheet": sheet,
         "types": dict(entry.rpartition("=")[::2] for entry in types or ()),
     }
+    parts = {part: path for part, path in (("test", test), ("validation", validation)) if path}
     try:
         reading = Reading.under("reading", settings)
         if not add:
-            _show(read_table(file, reading).info)
+            _show(read_table(file, reading, parts).info)
             return
-        check_file(file)
         store = _library(context, data_dir).tables
         with store.draft() as draft:
-            shutil.copyfile(file, draft)
+            for name, path in {draft.name: file, **parts}.items():
+                check_file(path)
+                shutil.copyfile(path, draft.with_name(name))
             upload = store.add(draft, reading, file.name)
     except Refusal as refusal:
         # Here, the way out of a refusal at `reading.skip_rows` is `--skip-rows`.
-        option = refusal.field and "--" + refusal.field.split(".")[1].replace("_", "-")
+        option = refusal.field and "--" + refusal.field.removeprefix("reading.").split(".")[
+            0
+        ].replace("_", "-")
         raise Refusal(refusal.message, option) from None
     _show(store.info(upload.id))
     print(f"Added as the dataset {upload.id}.")
@@ -247,6 +260,8 @@ def _show(info: TableInfo) -> None:
     table = Table("Column", "Type", "Missing", "Mean", "Histogram", "Left out", box=None)
     for column in info.columns:
         mean = "" if column.mean is None else f"{column.mean:.6g}"
+        if mean and column.type == "date":
+            mean = str(np.datetime64(round(float(mean) * 24 * 60), "m")).removeprefix("1970-01-01T")
         cells = (column.name, column.type, f"{column.missing:,}", mean, _bars(column))
         table.add_row(*cells, column.left_out or "")
     # Names are the user's text, so no markup is read in them.

@@ -14,7 +14,7 @@ import httpx
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 from websockets.sync.client import ClientConnection, connect
 
-from descentlab.data.tables.text import tidy
+from descentlab.data.cells import tidy
 from descentlab.experiments.kinds import Export
 from descentlab.experiments.reports import Status
 from descentlab.exports.saved import read_saved

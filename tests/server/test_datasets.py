@@ -45,6 +45,30 @@ def test_an_upload_is_described_and_listed(server, table):
     assert table["id"] in [listed["id"] for listed in server.get("datasets")["datasets"]]
 
 
+def test_a_test_file_joins_its_table_and_stays_with_it(server):
+    def parts(table):
+        part = next(c for c in table["columns"] if c["name"] == table["part_column"])
+        return dict(zip(part["categories"], part["histogram"], strict=True))
+
+    def post(path, **texts):
+        return server.http.post(path, files={name: text.encode() for name, text in texts.items()})
+
+    table = post("api/datasets", file=flats(40), test=flats(10)).json()
+    assert parts(table) == {"train": 40, "test": 10}
+    again = server.post(f"datasets/{table['id']}/reread", {"types": {"floor": "category"}})
+    assert parts(again) == parts(table)
+    more = post(f"api/datasets/{again['id']}/parts", validation=flats(7)).json()
+    assert parts(more) == {"train": 40, "validation": 7, "test": 10}
+    assert more["columns"][3]["type"] == "category"
+    job = server.finish({"data": on(more), "training": {"epochs": 1}})
+    sizes = server.get(f"jobs/{job}/result")["sizes"]
+    assert [sizes[part] for part in ("train", "validation", "test")] == [40, 7, 10]
+    refused = post(f"api/datasets/{table['id']}/parts", test="area,town\n5,Lyon\n")
+    assert (refused.status_code, refused.json()["field"]) == (422, "test")
+    assert "no column 'id'" in refused.text
+    assert server.http.post(f"api/datasets/{table['id']}/parts").status_code == 422
+
+
 def test_predictions_take_raw_rows_and_come_in_the_users_units(server, table):
     job = server.finish({"data": on(table, inputs=["area", "town", "floor"]), "training": SHORT})
     rows = [{"area": 50, "town": town, "floor": None} for town in ("Lyon", "zürich")]

@@ -6,8 +6,10 @@ from random import Random
 
 import pytest
 
+from descentlab.data.library import MemoryLibrary
+from descentlab.data.prepare import prepare
 from descentlab.data.tables.read import read_table
-from descentlab.spec.data import Reading
+from descentlab.spec.data import Reading, TableData
 
 HOSTILE_NAMES = ["<b>x</b>", "=1+1", "[red]a[/]", '<img src=x onerror="alert(1)">']
 
@@ -38,6 +40,11 @@ def cells(table, name):
         None if value != value else categories[int(value)] if categories else value
         for value in table.values[index].tolist()
     ]
+
+
+def encoding_of(table, target, inputs=None):
+    data = TableData(source="table", dataset="local", target=target, inputs=inputs, test_fraction=0)
+    return prepare(data, 0, MemoryLibrary(table)).encoding
 
 
 def names(table):

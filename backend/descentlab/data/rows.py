@@ -7,14 +7,26 @@ source, so whatever it calls may use only NumPy and the standard library.
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, time, timedelta
 from functools import cached_property
 from math import isnan, nan
 from typing import Any
 
 import numpy as np
 
+from descentlab.data.cells import (
+    GAPS,
+    NONES,
+    Notation,
+    days,
+    gap_numbers,
+    quoted,
+    read_date,
+    read_number,
+    tidy,
+    without_unit,
+)
 from descentlab.data.samples import Array, Column, as_label, is_gap, listed, loose_spelling
-from descentlab.data.tables.text import GAPS, is_ambiguous, quoted, read_number, tidy, without_unit
 from descentlab.spec.base import MAX_MAGNITUDE
 from descentlab.spec.refusal import Refusal
 
@@ -184,52 +196,82 @@ def _unmasked(cells: Any) -> Array:
 def _checked_numbers(rows: Array, columns: Sequence[Column]) -> Array:
     if rows.dtype.kind in "biuf":
         numbers = rows.astype(np.float64, copy=False)
-        if not (np.abs(numbers) > MAX_MAGNITUDE).any():
+        is_plain = not any(c.notation and (c.notation.missing or c.notation.dates) for c in columns)
+        if is_plain and not (np.abs(numbers) > MAX_MAGNITUDE).any():
             return numbers
     return np.column_stack(list(map(_number_column, rows.T, columns)))
 
 
 def _number_column(cells: Any, column: Column) -> Array:
-    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
+    notation = column.notation or Notation()
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf" and not notation.dates:
         numbers = cells.astype(np.float64)
     else:
-        numbers = np.array([_number(cell, column.unit) for cell in cells], float)
+        numbers = np.array([_number(cell, column) for cell in cells], float)
     if len(bad := np.flatnonzero(np.abs(numbers) > MAX_MAGNITUDE)):
         cell = cells[bad[0]]
         what = quoted(str(cell)) if isinstance(cell, str) else "no finite number"
+        wanted = f"a number within ±{MAX_MAGNITUDE:g}, such as 1234{notation.decimal or '.'}5"
         raise Refusal(
-            f"Row {bad[0] + 1} has {what} for {column.name!r}. Give a number within "
-            f"±{MAX_MAGNITUDE:g}, or null for a gap.",
+            f"Row {bad[0] + 1} has {what} for {column.name!r}. Give "
+            f"{'a date, such as 2024-01-31' if notation.dates else wanted}, or null for a gap.",
             FIELD,
         )
+    numbers[np.isin(numbers, gap_numbers(notation.missing))] = nan
     return numbers
 
 
-def _number(cell: Any, unit: str | None) -> float:
+def _number(cell: Any, column: Column) -> float:
     """Infinite for anything that is to be refused."""
-    if isinstance(cell, str):
-        numeral = without_unit(cell, unit or "")
-        number = None if is_ambiguous(numeral) else read_number(numeral)
-        return np.inf if number is None else number
-    try:
-        return nan if is_gap(cell) else float(cell)
-    except (TypeError, ValueError, OverflowError):
+    notation = column.notation or Notation()
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        cell = cell.astype(f"{cell.dtype.kind}8[us]").item()
+    if is_gap(cell):
+        return nan
+    if isinstance(cell, date | time | timedelta):
+        return days(cell) if notation.dates or isinstance(cell, timedelta) else np.inf
+    if not isinstance(cell, str):
+        with suppress(TypeError, ValueError, OverflowError):
+            # No count of days is as large as 20240131.
+            is_date = notation.dates and abs(cell) > 1e7
+            return _number(f"{cell:.0f}", column) if is_date else float(cell)
         return np.inf
+    text = cell.strip()
+    if text in (notation.missing or ()) or (text in NONES and column.notation is None):
+        return nan
+    if notation.dates:
+        number = read_date(text, notation.day_first)
+    elif notation.percent and text.endswith("%") and column.unit != "%":
+        number = (share := _numeral(text[:-1], notation)) and share / 100
+    else:
+        number = _numeral(without_unit(text, column.unit or ""), notation)
+    return np.inf if number is None else number
+
+
+def _numeral(text: str, notation: Notation) -> float | None:
+    """The table's mark decides what 1.234 is. 1.5 and 1,5 can each mean only one thing."""
+    number = read_number(text, notation.decimal)
+    return read_number(text) if number is None and not notation.strict else number
 
 
 def _category_column(cells: Any, column: Column) -> Array:
     categories = column.categories or []
+    markers = (column.notation or Notation()).missing
+    gaps = GAPS if markers is None else {"", *markers}
     exact = {_spelling(category): index for index, category in enumerate(categories)}
     loose: dict[str, int | None] = {}
     for word, index in exact.items():
-        loose[_loosely(word)] = None if _loosely(word) in loose else index
+        key = _loosely(word, column)
+        loose[key] = None if key in loose else index
 
     def index_of(word: str) -> float:
         if word in exact:
             return exact[word]
-        if word in GAPS:
+        if tidy(word) in exact:
+            return exact[tidy(word)]
+        if tidy(word) in gaps:
             return nan
-        index = loose.get(_loosely(word))
+        index = loose.get(_loosely(word, column))
         if index is None:
             raise Refusal(
                 f"{column.name!r} has no category {quoted(word)}. It has {listed(categories)}; "
@@ -248,14 +290,14 @@ def _category_column(cells: Any, column: Column) -> Array:
     return Column.one_hot(indices, len(categories))
 
 
-def _loosely(word: str) -> str:
+def _loosely(word: str, column: Column) -> str:
     """Equal for 'Male' and 'male', for 7, 7.0 and 007, and for True and 1."""
-    number = read_number(word)
-    loose = loose_spelling(word if number is None or isnan(number) else _spelling(number))
+    number = _numeral(word, column.notation or Notation("."))
+    loose = loose_spelling(tidy(word) if number is None or isnan(number) else _spelling(number))
     return _TRUTHS.get(loose, loose)
 
 
 def _spelling(cell: Any) -> str:
     if is_gap(cell):
         return ""
-    return tidy(str(as_label(float(cell)) if isinstance(cell, float | np.floating) else cell))
+    return str(as_label(float(cell)) if isinstance(cell, float | np.floating) else cell)

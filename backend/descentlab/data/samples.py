@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from descentlab.data.cells import Notation
 from descentlab.spec.base import MAX_MAGNITUDE, MAX_OUTPUTS
 from descentlab.spec.data import Task
 from descentlab.spec.refusal import Refusal
@@ -17,6 +18,7 @@ from descentlab.spec.refusal import Refusal
 Array = NDArray[Any]
 Label = bool | int | float | str
 MOST_INFERRED_CLASSES = 20
+MOST_EVEN_CLASSES = 50
 FEWEST_STEPS_OF_A_SCALE = 5
 MOST_LISTED = 12
 PARTS = ("train", "validation", "test")
@@ -30,6 +32,7 @@ class Column:
     categories: list[Label] | None = None
     unit: str | None = None  # what its numbers may be written with, such as $ or kg
     gap_number: float | None = None  # a number that marks a gap, such as -999
+    notation: Notation | None = None
 
     @property
     def input_names(self) -> list[str]:
@@ -95,17 +98,28 @@ class Samples:
 
 
 def infer_task(y: Array) -> Task:
-    """Text is classes, and so are a few whole numbers that repeat or are just 0 and 1."""
+    """Text is classes. So are a few whole numbers that repeat, and those that number classes."""
     if y.dtype.kind in "Ub":
         return "classification"
     if y.size != len(y) or (y != np.round(y)).any():
         return "regression"
-    distinct = np.unique(y)
-    # Class numbers start at 0 or 1. Marks from 3 to 8 are a quantity.
-    if len(distinct) >= FEWEST_STEPS_OF_A_SCALE and distinct[0] > 1:
-        return "regression"
-    repeats = len(distinct) <= min(MOST_INFERRED_CLASSES, len(y) / 2)
-    return "classification" if repeats or set(distinct) <= {0, 1} else "regression"
+    distinct, counts = np.unique(y, return_counts=True)
+    repeats = 2 * len(distinct) <= len(y)
+    if len(distinct) < FEWEST_STEPS_OF_A_SCALE:
+        return "classification" if repeats or set(distinct) <= {0, 1} else "regression"
+    # Class numbers start at 0 or 1, and skip few. Marks from 3 to 8 are a quantity, as are cubes.
+    span = float(distinct[-1]) - float(distinct[0]) + 1
+    are_numbered = repeats and distinct[0] <= 1 and len(distinct) >= 0.8 * span
+    # Counts thin out towards their largest, and measurements towards both ends.
+    ends = len(distinct) // 4
+    low, high = counts[:ends].mean() / counts.mean(), counts[-ends:].mean() / counts.mean()
+    if len(distinct) <= MOST_INFERRED_CLASSES:
+        are_even = high > 0.2 or len(distinct) <= 6 or distinct[0] != 0
+    else:
+        are_balanced = counts.min() >= 0.8 * counts.max() and len(distinct) <= MAX_OUTPUTS
+        is_level = len(distinct) <= MOST_EVEN_CLASSES and min(low, high) > 0.55
+        are_even = distinct[0] >= 0 and counts.mean() >= 3 and (are_balanced or is_level)
+    return "classification" if are_numbered and are_even else "regression"
 
 
 def numbered_names(count: int, letter: str = "x") -> list[str]:

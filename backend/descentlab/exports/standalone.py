@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
+from descentlab.data.cells import tidy
 from descentlab.data.encoding import Encoding
 from descentlab.data.samples import Array
-from descentlab.data.tables.text import tidy
 
 _erf = np.vectorize(math.erf, otypes=[float])
 

@@ -16,9 +16,9 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from descentlab.data import mnist
+from descentlab.data.cells import tidy
 from descentlab.data.library import FolderLibrary, Library
 from descentlab.data.prepare import load
-from descentlab.data.tables.text import tidy
 from descentlab.engine import warmup
 from descentlab.engine.cores import limit_spare_cores, usable_cores
 from descentlab.experiments.assessment import assess

@@ -12,7 +12,7 @@ import numpy as np
 from descentlab.data.encoding import Encoding
 from descentlab.data.library import FolderLibrary, MemoryLibrary, default_data_dir
 from descentlab.data.samples import Array, Samples, is_gap, listed, numbered_names
-from descentlab.data.tables.read import read_columns, read_table
+from descentlab.data.tables.read import read_columns, read_table, rows_of_file
 from descentlab.data.tables.table import Table
 from descentlab.sdk.execution import LocalJob
 from descentlab.sdk.settings import parsed, plain
@@ -83,22 +83,7 @@ def new_rows(rows: Any, encoding: Encoding, reading: Json) -> Any:
     """Rows to predict. A path is read as the model's own table was, with `reading`."""
     if not isinstance(rows, str | os.PathLike):
         return rows
-    types = {
-        column.name: "category" if column.categories else "number"
-        for column in encoding.columns
-        if column.categories or column.name in reading.get("types", {})
-    }
-    table = read_table(Path(rows).expanduser(), Reading.parse({**reading, "types": types}))
-    used, columns = {column.name for column in encoding.columns}, {}
-    for info, values in zip(table.info.columns, table.values, strict=True):
-        if info.name in used:
-            if info.doubt or (info.type != "number" and info.categories is None):
-                raise Refusal(info.doubt or f"{info.name!r} holds text that cannot be used.", "x")
-            if info.categories is not None:
-                labels = np.array([*info.categories, None], object)
-                values = labels[np.nan_to_num(values, nan=-1).astype(int)]
-            columns[info.name] = values
-    return columns
+    return rows_of_file(Path(rows).expanduser(), encoding, Reading.parse(reading))
 
 
 def _from_file(settings: Json, path: Path, y: Any) -> LocalJob:

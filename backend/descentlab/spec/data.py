@@ -31,7 +31,7 @@ ColumnOrNone = Annotated[
     Annotated[ColumnName, Tag("<name>")] | Annotated[Literal[False], Tag("<none>")],
     Discriminator(lambda column: "<none>" if column is False else "<name>"),
 ]
-ColumnType = Literal["number", "category", "text"]
+ColumnType = Literal["number", "category", "date", "text"]
 Separator = Literal[",", ";", "\t", "|", " "]
 DecimalMark = Literal[".", ","]
 Target = Annotated[
@@ -244,10 +244,27 @@ class Reading(Spec):
     """What parts the cells; a space means any white space."""
     decimal: DecimalMark | None = Field(None, title="Decimal mark")
     """Whether one and a half is 1.5 or 1,5."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is the first of February."""
+    missing: list[Annotated[str, Field(max_length=100)]] | None = Field(
+        None, max_length=100, title="Gap markers"
+    )
+    """The words and numbers that mark a gap, such as NA or -200, in place of those worked out."""
+    ignore_case: bool | None = None
+    """Whether Male, male and MALE are one category."""
     sheet: str | None = Field(None, max_length=MAX_NAME_LENGTH)
     """The workbook's sheet to read."""
     types: dict[ColumnName, ColumnType] = Field({}, max_length=MAX_TABLE_COLUMNS)
     """Types by column name."""
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _numbers_are_markers_too(cls, markers: Any) -> Any:
+        if not isinstance(markers, list | tuple):
+            return markers
+        return [
+            str(each).strip() if isinstance(each, int | float | str) else each for each in markers
+        ]
 
     @classmethod
     def under(cls, field: str, settings: object) -> Self:

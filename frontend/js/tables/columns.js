@@ -11,7 +11,7 @@ import { inputsOf } from "./inputs.js";
 const PAGE = 50;
 const MOST_BARS = 20;
 const MOST_NAMED_CATEGORIES = 4;
-const TYPES = ["number", "category", "text"];
+const TYPES = ["number", "category", "date", "text"];
 const HEADINGS = ["Use", "Column", "Type", "Gaps", "Histogram", "Values"];
 
 export class ColumnList {
@@ -160,6 +160,13 @@ function summary({ type, distinct, categories, min, max, mean, unit }) {
       Number.isInteger(end) && Math.abs(end) < 1e7 ? `${end}` : formatNumber(end),
     );
     return `${low} to ${high}, mean ${formatNumber(mean)}${unit ? ` (${unit})` : ""}`;
+  }
+  if (type === "date") {
+    // A time of day has no date, and is a fraction of one.
+    const part = min >= 0 && max < 1 ? [11, 16] : [0, 10];
+    return [min, max]
+      .map((days) => new Date(days * 864e5).toISOString().slice(...part))
+      .join(" to ");
   }
   if (type === "text") return plural(distinct, "different value");
   const more = distinct - MOST_NAMED_CATEGORIES;

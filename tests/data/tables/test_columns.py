@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from descentlab.data.cells import read_number
+from descentlab.data.tables.raw import JOINT, read_numbers
 from descentlab.data.tables.read import read_columns
 from descentlab.data.tables.selection import table_samples
-from descentlab.data.tables.text import JOINT, read_number, read_numbers
 from descentlab.spec.refusal import Refusal
 from tests.support.data_files import cells
 
@@ -39,7 +40,7 @@ def column(read):
         ("₹1,23,456|₹5|₹3", [123456, 5, 3]),
         ("12%|5.5%|45 %|0", [12, 5.5, 45, 0]),
         ("12kg|5 kg|NA", [12, 5, None]),
-        ("−1.5|2-|+3|1E-2|.5|１２", [-1.5, -2, 3, 0.01, 0.5, 12]),
+        ("−1.5|+3|1E-2|.5|１２", [-1.5, 3, 0.01, 0.5, 12]),
         ("1|?|NAN|n/a|-|Unknown|#N/A|2|5", [1, *[None] * 6, 2, 5]),
         ("1.5|-999|2.5|-3", [1.5, None, 2.5, -3]),
         ("1.5|-999|-850|-3", [1.5, -999, -850, -3]),
@@ -72,8 +73,7 @@ PIECES = ["0", "1", "12", "012", "123", "456", *".,.,- ()e_\n"]
 @given(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), st.sampled_from(".,"))
 def test_a_column_is_read_as_its_cells_are_one_by_one(cell, mark):
     numbers, alone = read_numbers(f"{cell}{JOINT}7", mark), read_number(cell, mark)
-    assert numbers.strays.tolist() == ([0] if alone is None else [])
-    np.testing.assert_array_equal(numbers.values, [np.nan if alone is None else alone, 7])
+    np.testing.assert_array_equal(numbers, [np.inf if alone is None else alone, 7])
 
 
 def test_other_columns_settle_the_mark(read):
@@ -94,9 +94,13 @@ def test_a_stray_cell_must_be_settled_before_training(column, usual, stray):
 @pytest.mark.parametrize(
     ("heading", "written", "categories"),
     [
+        ("v", "BRCA1|Brca1|myc|MYC", ["BRCA1", "Brca1", "MYC", "myc"]),
         ("v", "male|Male|MALE|male|female|Female|female", ["female", "male"]),
         ("v", "yes|yes|Yes |no|no|NO", ["no", "yes"]),
-        ("v", "lyon|LYON|Lyon|Leeds", ["Leeds", "Lyon"]),
+        ("v", "EGFR|Egfr", ["EGFR", "Egfr"]),
+        ("v", "LATAM|NA|EMEA", ["EMEA", "LATAM", "NA"]),
+        ("v", "1-|2|3-|4", ["1-", "2", "3-", "4"]),
+        ("v", "(1)|(2)|3", ["(1)", "(2)", "3"]),
         ("v", "AA|Aa|aa", ["AA", "Aa", "aa"]),
         ("v", "AaBb|AABB|aabb", ["AABB", "AaBb", "aabb"]),
         ("v", "US|NA|DE|FR", ["DE", "FR", "NA", "US"]),
@@ -106,11 +110,11 @@ def test_a_stray_cell_must_be_settled_before_training(column, usual, stray):
         ("ZipCode", "98178|98125", ["98125", "98178"]),
     ],
 )
-def test_categories_come_with_a_note_on_what_was_decided(column, heading, written, categories):
+def test_categories(column, heading, written, categories):
     info = column("|".join([written] * 3), heading).info
     assert info.columns[0].categories == categories
     assert info.columns[0].type == "category"
-    assert repr(heading) in info.notes[0]
+    assert info.columns[0].doubt is None
 
 
 def test_none_is_a_category_and_na_a_gap(column):
@@ -123,12 +127,11 @@ def test_none_is_a_category_and_na_a_gap(column):
         ("v", "{n}", "row number"),
         ("CustomerID", "{n}07", "identifier"),
         ("v", "Remark number {n}", "free text"),
-        ("v", "1234567890123456789{n}", "codes"),
-        ("v", "2020-01-{n:02}", "dates"),
-        ("v", "{n}/2/2020", "dates"),
-        ("v", "{n:02}.02.2020 12:30", "dates"),
-        ("v", "Jan-{n:02}", "dates"),
-        ("date", "202001{n:02}", "dates"),
+        ("v", "1234567890123456789{n}", "identifier"),
+        ("v", "2020-01-{n:02}", None),
+        ("v", "Jan-{n:02}", "dates as text"),
+        ("customer number", "{n}07", "identifier"),
+        ("Reynolds number", "{n}07", None),
         ("v", "NA", "empty"),
         ("year", "20{n:02}", None),
         ("paid", "{n}07", None),
@@ -193,4 +196,4 @@ def test_a_data_frame_keeps_its_own_types():
         ["Lyon", None, "Leeds"],
     ]
     assert [column.type for column in table.info.columns[2:5]] == ["category"] * 3
-    assert table.info.columns[-1].left_out == "dates"
+    assert cells(table, "day") == [18263, None, 18264]

@@ -54,7 +54,7 @@ def test_a_sheet_gives_its_values_and_not_their_formats(read):
     rows = [["x", "share", "day", "ok"], [1.234, 0.12, date(2020, 1, 2), True]]
     table = read(book(dress, data=[*rows, ["#DIV/0!", "0.5", date(2020, 1, 3), False]]))
     assert (cells(table, "x"), cells(table, "share")) == ([1.234, None], [0.12, 0.5])
-    assert table.info.columns[2].left_out == "dates"
+    assert cells(table, "day") == [18263, 18264]
     assert cells(table, "ok") == ["True", "False"]
 
 
@@ -143,10 +143,10 @@ def test_arff_keeps_its_declared_types(read):
     assert cells(table, "wind speed") == [1.234, None, 7]
     assert cells(table, "count") == [2.5, 4, 0]
     assert cells(table, "grade") == ["3", "NA", "1"]
-    assert table.info.columns[3].left_out == "dates"
+    assert cells(table, "day") == [18263, 18264, 18265]
 
 
-@pytest.mark.parametrize("row", ["1,2,7,2020-01-05", "1,2", "fast,2,3,2020-01-05"])
+@pytest.mark.parametrize("row", ["1,2,7,2020-01-05", "1,2"])
 def test_a_row_that_does_not_fit_arff_is_named(read, row):
     with pytest.raises(Refusal, match=f"Line 12 .'{row}'. is not valid ARFF"):
         read(ARFF + row)

@@ -1,105 +1,98 @@
-"""Give each column of a `RawTable` its type and its values."""
+"""Give each column of a `RawTable` its type and its values.
+
+A value changes only on evidence in the file. Where a column could be read in two ways, it gets a
+`doubt`, which stops training on it until a setting settles it.
+"""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 
-from descentlab.data.samples import Array, as_label, listed, loose_spelling
-from descentlab.data.tables import text
-from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
-from descentlab.data.tables.table import MAX_CATEGORIES, ColumnInfo
-from descentlab.data.tables.text import GAPS, JOINT, NUMBER_GAPS, Numbers, RawTable, quoted
-from descentlab.spec.data import ColumnType, DecimalMark
+from descentlab.data import cells as cell
+from descentlab.data.cells import GAPS, NONES, NUMBER_GAPS, OTHER_MARK, Notation, quoted
+from descentlab.data.samples import Array, listed, loose_spelling
+from descentlab.data.tables import profile
+from descentlab.data.tables.profile import Typed
+from descentlab.data.tables.raw import JOINT, RawTable, is_date, is_number, read_numbers, unit_of
+from descentlab.spec.data import ColumnType, DecimalMark, Reading
 from descentlab.spec.refusal import Refusal
 
-PREVIEW_ROWS = 8
-PREVIEW_CHARACTERS = 80
 SAMPLE_CELLS = 40
 LEAST_SHARE_OF_NUMBERS = 0.8
 FEW_NUMBERS = 10
 FEW_WORDS = 3
 EXACT_DIGITS = 15
-GAP_NUMBERS = (-999, -999.9, -9999, -9999.9, -99999)
-_POSTCODE = re.compile(r"(^|[\W_])(zip|zip.?code|post(al)?.?code|plz)$", re.IGNORECASE)
-# A spelling this much rarer than another of the same word is a slip.
-SLIP_RATIO = 10
-_CASES = (str.lower, str.upper, str.title, str.capitalize)
-MOST_SPELLINGS = 20 * MAX_CATEGORIES
-
-
-@dataclass(frozen=True, eq=False)
-class Typed:
-    info: ColumnInfo
-    values: Array
-    notes: list[str] = field(default_factory=list)
-    first_words: Sequence[str] = ()
-    labels: str = ""  # the cells, joined, if any of them are words
-
-    @property
-    def preview(self) -> list[str | None]:
-        """The first cells, as they were understood."""
-        return [
-            None if np.isnan(value) else self._shown(row, value)[:PREVIEW_CHARACTERS]
-            for row, value in enumerate(self.values[:PREVIEW_ROWS].tolist())
-        ]
-
-    def _shown(self, row: int, value: float) -> str:
-        if self.info.categories:
-            return str(self.info.categories[int(value)])
-        return self.first_words[row].strip() if self.first_words else str(as_label(value))
+SLIP_RATIO = 10  # a spelling this much rarer than another of the same word may be a slip
+YEAR_2050 = 29_220  # in days since 1970
+_DATE_NAME = re.compile(r"(^|[\W_])(date|day|datum)$|^date[\W_]", re.IGNORECASE)
+_CODE = re.compile(r"(?!(YES|NO|TRUE|FALSE|MALE)$)[A-Z]{2,5}")
+_NINES = re.compile(r"-9+\.[09]")
+_SPREADSHEET_MARKS: dict[str | None, DecimalMark] = {",": ".", ";": ","}  # by separator
 
 
 @dataclass(frozen=True, eq=False)
 class RawColumn:
     name: str
-    heading: str | None  # the name as the file has it
+    heading: str | None
     joined: str
-    declared: ColumnType | None  # by the file
-    chosen: ColumnType | None  # by the user
+    declared: ColumnType | None
+    notation: Notation
+    table: RawTable
+
+    @classmethod
+    def all_of(cls, table: RawTable) -> list[Self]:
+        return [cls(name, *cells, table) for name, cells in table.columns.items()]
+
+    @property
+    def chosen(self) -> ColumnType | None:
+        return self.table.reading.types.get(self.name)
 
     @property
     def wanted(self) -> ColumnType | None:
         return self.chosen or self.declared
 
-    @property
-    def gaps(self) -> frozenset[str]:
-        return frozenset([""]) if self.declared else GAPS
-
     @cached_property
     def sample(self) -> list[str]:
         """Cells that are no gaps, from all through the column."""
         cells: list[str] = []
+        gaps = NUMBER_GAPS.union(self.table.reading.missing or ())
         step = max(len(self.joined) // 4, 2000)
         for start in range(0, len(self.joined), step):
             piece = self.joined[start : start + 2000].split(JOINT)
             whole = piece[bool(start) : None if start + 2000 >= len(self.joined) else -1]
-            filled = (cell for cell in map(str.strip, whole) if cell not in NUMBER_GAPS)
+            filled = (text for text in map(str.strip, whole) if text not in gaps)
             cells += islice(filled, SAMPLE_CELLS // (4 if len(self.joined) > 4 * 2000 else 1))
         return cells
 
     @cached_property
-    def may_be_numbers(self) -> bool:
-        if self.wanted in ("number", "text"):
-            return self.wanted == "number"
-        if self.wanted is None and self.is_codes:
-            return False
-        words = [cell for cell in self.sample if not text.is_number(cell)]
-        numbers = len(self.sample) - len(words)
-        return numbers >= len(words) or (numbers > 0 and len(set(words)) <= FEW_WORDS)
+    def are_dates(self) -> bool:
+        # 20200131 is a date only under a name that says so.
+        named = _DATE_NAME.search(self.heading or "")
+        dates = sum((bool(named) or not is_number(text)) and is_date(text) for text in self.sample)
+        return self.wanted == "date" if self.wanted else 2 * dates > len(self.sample)
 
     @cached_property
-    def is_codes(self) -> bool:
+    def may_be_numbers(self) -> bool:
+        if self.wanted not in (None, "category"):
+            return self.wanted == "number"
+        words = [text for text in self.sample if not is_number(text)]
+        numbers = len(self.sample) - len(words)
+        mostly = numbers >= len(words) or (numbers > 0 and len(set(words)) <= FEW_WORDS)
+        return mostly and (self.wanted is not None or not self.are_codes)
+
+    @cached_property
+    def are_codes(self) -> bool:
         """Digits that are no quantity: postcodes, 007 beside 120, or too many to hold exactly."""
         if not self.sample or not all(map(str.isdecimal, self.sample)):
             return False
         widths = set(map(len, self.sample))
-        if _POSTCODE.search(self.heading or "") or min(widths) > EXACT_DIGITS:
+        if profile.POSTCODE.search(self.heading or "") or max(widths) > EXACT_DIGITS:
             return True
         padded = rf"{JOINT} *0\d{{{max(widths) - 1}}}"
         return len(widths) == 1 and max(widths) > 2 and bool(re.search(padded, JOINT + self.joined))
@@ -107,159 +100,247 @@ class RawColumn:
     @cached_property
     def unit(self) -> str:
         """What most numbers carry, such as $ or kg."""
-        units = Counter(text.unit_of(cell) for cell in self.sample if text.is_number(cell))
-        if any(map(text.is_currency, units)):
+        units = Counter(unit_of(text) for text in self.sample if is_number(text))
+        if any(re.fullmatch(cell.CURRENCY, unit) for unit in units):
             del units[""]
         return max(units, key=units.__getitem__, default="")
 
     @cached_property
     def numerals(self) -> str:
-        return text.without_unit(self.joined, self.unit)
+        return cell.without_unit(self.joined, self.unit)
+
+    @cached_property
+    def proven(self) -> set[DecimalMark]:
+        """The decimal marks that its cells can only be read with."""
+        present = [mark for mark in _PROOFS if self.may_be_numbers and mark in self.numerals]
+        cells = JOINT + self.numerals + JOINT if present else ""
+        proven = {mark for mark in present if _PROOFS[mark].search(cells)}
+        # 1,234,567 proves the point without having one.
+        return proven or {mark for mark in _PROOFS if _PROOFS[mark].search(cells)}
 
 
-def typed_column(raw: RawColumn, mark: DecimalMark, table: RawTable) -> Typed:
-    if not raw.may_be_numbers:
-        return _words(raw, "is read as codes, not as quantities" if raw.is_codes else None)
-    numbers = _numbers(raw, mark)
-    if raw.wanted == "category":
-        if len(numbers.strays) or raw.unit or _words_are_distinct(raw, numbers):
-            return _words(raw)
-        return Typed(*numbers_as_categories(raw.name, numbers.values))
+def typed_columns(table: RawTable) -> Iterator[Typed]:
+    columns = RawColumn.all_of(table)
+    for raw, mark in zip(columns, decimal_marks(columns), strict=True):
+        if raw.are_dates:
+            yield _dates(raw)
+        elif not raw.may_be_numbers:
+            yield _words(raw)
+        elif raw.wanted == "category":
+            yield _categories(raw, mark)
+        else:
+            yield _numbers(raw, mark)
+
+
+def _numbers(raw: RawColumn, mark: DecimalMark | None) -> Typed:
+    reading = raw.table.reading
+    if mark is None:
+        check_unambiguous(raw)
+    values = read_numbers(raw.numerals, mark or ".")
+    if raw.unit and not re.fullmatch(cell.CURRENCY, raw.unit):
+        # Among percentages, a bare 0.5 could be half of one or fifty.
+        bare = np.array([raw.unit not in text for text in raw.joined.split(JOINT)])
+        values[bare & (np.abs(values) > 0)] = np.inf
+    values[np.isin(values, cell.gap_numbers(reading.missing))] = np.nan
+    strays = _strays(raw, values)
+    for text, row in strays.items():
+        other = cell.read_number(cell.without_unit(text, raw.unit), OTHER_MARK[mark or "."])
+        if reading.decimal and other is not None and cell.read_number(text, mark) is None:
+            raise Refusal(
+                f"{quoted(text)} in {raw.name!r}, on {raw.table.place(row[0])}, is no number with "
+                f"the decimal mark {mark!r}. Choose the other, or mend the cell.",
+                "reading.decimal",
+            )
     notes = [f"{raw.name!r} is read as numbers, without its {raw.unit!r}."] if raw.unit else []
-    if marker := None if raw.chosen else _gap_number(numbers.values):
-        numbers.values[numbers.values == marker] = np.nan
+    is_open = raw.wanted is None and reading.missing is None
+    if marker := _gap_number(values) if is_open else None:
+        values[values == marker] = np.nan
         notes.append(f"In {raw.name!r}, {marker:g} is read as a gap.")
-    info = describe_numbers(raw.name, raw.heading, numbers.values)
-    info = info.model_copy(update={"unit": raw.unit or None, "gap_number": marker})
-    if not len(numbers.strays):
-        return Typed(info, numbers.values, notes)
+    # Points alone show nothing of what a typed 1,234 would mean.
+    is_written = mark == "," or reading.decimal or "," in raw.joined
+    words = [text for text in islice(strays, 100) if not is_number(text)]
+    missing = [*(reading.missing or ()), *words] or None
+    notation = replace(
+        raw.notation,
+        decimal=mark if is_written else None,
+        strict=reading.decimal == ".",
+        missing=missing,
+    )
+    typed = profile.numbers(raw.name, raw.heading, values, declared=raw.wanted is not None)
+    typed = typed.having(notes, unit=raw.unit or None, gap_number=marker, notation=notation)
+    if strays and raw.wanted is None and len(raw.proven) < 2 and _are_labels(typed, strays):
+        return _words(raw)
+    return _with_strays(typed, raw, strays, f"numbers in {raw.unit!r}" if raw.unit else "numbers")
 
-    cells = raw.joined.split(JOINT)
-    strays = Counter(cells[row].strip() for row in numbers.strays)
-    first = f"{quoted(next(iter(strays)))} on {table.place(numbers.strays[0])}"
-    if raw.wanted is None and not _strays_are_slips(info, strays, len(cells)):
-        return _words(raw, f"is read as categories, as it has {first} among its numbers")
-    if not info.distinct:
+
+def _dates(raw: RawColumn) -> Typed:
+    places, texts = profile.distinct(raw.joined.split(JOINT))
+    order = raw.table.reading.day_first
+    order = raw.notation.day_first if order is None else order
+    is_open = order is None and re.search(r"(^|\0) *\d\d?[-/.]\d\d?[-/.]", raw.joined)
+    readings = {
+        first: np.array([np.inf if (d := cell.read_date(t, first)) is None else d for t in texts])
+        for first in ((True, False) if is_open else (order,))
+    }
+    failures = {first: np.isinf(days).sum() for first, days in readings.items()}
+    order = min(failures, key=failures.__getitem__)
+    days = readings[order]
+    values = days[places]
+    strays = _strays(raw, values)
+    typed = profile.dates(raw.name, values, [texts[at] for at in places[: profile.PREVIEW_ROWS]])
+    is_tied = bool(is_open) and failures[True] == failures[False]
+    notation = Notation(
+        dates=True, day_first=None if is_tied else order, missing=raw.table.reading.missing
+    )
+    typed = typed.having(notation=notation)
+    if is_tied and len(
+        either := np.flatnonzero((readings[False] < days) | (readings[False] > days))
+    ):
+        row = int(np.argmax(places == either[0]))
+        return typed.doubted(
+            f"{quoted(texts[either[0]])} in {raw.name!r}, on {raw.table.place(row)}, could have "
+            "the day or the month first. Say which with reading.day_first.",
+            "day_first",
+        )
+    if (typed.info.max or 0) > YEAR_2050 and not re.search(r"2\d{3}", raw.joined):
+        return typed.doubted(
+            f"The years in {raw.name!r} have two digits, and could be in either century. Write "
+            "them with four, or leave the column out."
+        )
+    return _with_strays(typed, raw, strays, "dates")
+
+
+def _strays(raw: RawColumn, values: Array) -> dict[str, list[int]]:
+    """Makes gaps of the cells that could not be read. Gives the rows of each, unless listed."""
+    rows = np.flatnonzero(np.isinf(values))
+    values[rows] = np.nan
+    cells = raw.joined.split(JOINT) if len(rows) else []
+    strays = defaultdict(list)
+    for row in rows.tolist():
+        strays[cells[row].strip()].append(row)
+    return {
+        text: at for text, at in strays.items() if text not in (raw.table.reading.missing or ())
+    }
+
+
+def _with_strays(typed: Typed, raw: RawColumn, strays: dict[str, list[int]], kind: str) -> Typed:
+    if not strays:
+        return typed
+    if not typed.info.distinct:
         raise Refusal(
-            f"{raw.name!r} holds no numbers, only {listed(list(strays), quoted)}. "
+            f"{raw.name!r} holds no {kind}, only {listed(list(strays), quoted)}. "
             "Make it a category or text.",
             "reading.types",
         )
-    more = f", and {strays.total() - 1:,} more such cells" if strays.total() > 1 else ""
-    kind = f"numbers in {raw.unit!r}" if raw.unit else "numbers"
-    found = f"{raw.name!r} holds {kind}, but also {first}{more}."
-    if raw.chosen:
-        return Typed(info, numbers.values, [*notes, f"{found} Those are gaps."], labels=raw.joined)
-    doubt = (
-        f"{found} Mend the file, leave the column out, or make such cells gaps by setting its "
-        "type to number."
+    (text, rows), count = next(iter(strays.items())), sum(map(len, strays.values()))
+    more = f", and {count - 1:,} more such cells" if count > 1 else ""
+    found = (
+        f"{raw.name!r} holds {kind}, but also {quoted(text)} on {raw.table.place(rows[0])}{more}."
     )
-    info = info.model_copy(update={"doubt": doubt})
-    return Typed(info, numbers.values, [*notes, doubt], labels=raw.joined)
+    if raw.chosen:
+        return typed.having([f"{found} Those are gaps."])
+    return typed.doubted(
+        f"{found}{' That could be zero or a gap.' * (text in NONES)} Mend the file, or leave the "
+        "column out. To make such cells gaps, list them in reading.missing, or set its type to "
+        f"{typed.info.type}; to keep them, set it to category.",
+        "types",
+    )
 
 
-def _numbers(raw: RawColumn, mark: DecimalMark) -> Numbers:
-    numbers = text.read_numbers(raw.numerals, mark)
-    if not raw.unit or text.is_currency(raw.unit):
-        return numbers
-    # Among percentages, a bare 0.5 could be half of one or fifty.
-    bare = np.array([raw.unit not in cell for cell in raw.joined.split(JOINT)])
-    bare &= np.abs(numbers.values) > 0
-    numbers.values[bare] = np.nan
-    return Numbers(numbers.values, np.union1d(numbers.strays, np.flatnonzero(bare)))
+def _are_labels(typed: Typed, strays: dict[str, list[int]]) -> bool:
+    """Whether the cells that are no numbers belong there, as in 0, 1, 2, 3+, or among codes."""
+    counts, distinct = list(map(len, strays.values())), typed.info.distinct
+    numbers = len(typed.values) - typed.info.missing
+    if not distinct or NONES.issuperset(strays):
+        return not distinct
+    if distinct <= FEW_NUMBERS and min(counts) > 2:
+        return True
+    if (distinct > FEW_NUMBERS and len(strays) <= FEW_WORDS) or (counts == [1] and numbers > 1):
+        return False
+    return numbers < LEAST_SHARE_OF_NUMBERS * (numbers + sum(counts))
 
 
 def _gap_number(values: Array) -> float | None:
-    """-999 or the like, far below everything else, as instruments mark a gap."""
-    lowest = np.fmin.reduce(values)
-    if lowest not in GAP_NUMBERS or not len(others := values[values > lowest]):
+    """-999, or a number that repeats far below a column with no other negative one."""
+    lowest = float(np.fmin.reduce(values))
+    nines = _NINES.fullmatch(str(lowest))
+    if not (nines or (lowest <= -99 and lowest % 1 == 0)):
         return None
-    return float(lowest) if others.min() > lowest / 10 else None
+    others = values[values > lowest]
+    if not len(others):
+        return None
+    if nines and lowest <= -999:
+        return lowest if others.min() > lowest / 10 else None
+    is_far = others.min() - lowest > np.median(others) - others.min()
+    repeats = np.count_nonzero(values == lowest) > 1 and len(np.unique(others)) > FEW_WORDS
+    return lowest if others.min() >= 0 and is_far and repeats else None
 
 
-def _words_are_distinct(raw: RawColumn, numbers: Numbers) -> bool:
-    """Whether reading categories as numbers would lose one, as with 1.1 and 1.10, or `none`."""
-    words = set(map(str.strip, raw.joined.split(JOINT))) - raw.gaps
-    return len(words) != len(np.unique(numbers.values[~np.isnan(numbers.values)]))
+def _categories(raw: RawColumn, mark: DecimalMark | None) -> Typed:
+    """Labels that are numbers, unless that would lose one, as with 1.1 and 1.10."""
+    words = _words(raw)
+    values = read_numbers(raw.joined, mark or ".")
+    values[np.isnan(words.values)] = np.nan
+    distinct = np.unique(values[~np.isnan(values)])
+    if np.isinf(distinct).any() or len(distinct) != words.info.distinct:
+        return words
+    typed = profile.numbers_as_categories(raw.name, raw.heading, values, raw.chosen)
+    return typed.having(notation=words.info.notation)
 
 
-def _strays_are_slips(info: ColumnInfo, strays: Counter[str], rows: int) -> bool:
-    """Or else they are categories, as in 0, 1, 2, 3+, or the column is codes and text."""
-    numbers = rows - info.missing
-    if info.distinct <= FEW_NUMBERS and min(strays.values()) > 2:
-        return False
-    if info.distinct > FEW_NUMBERS and len(strays) <= FEW_WORDS:
-        return True
-    lone = strays.total() == 1 and numbers > 1
-    return lone or numbers >= LEAST_SHARE_OF_NUMBERS * (numbers + strays.total())
+def _words(raw: RawColumn) -> Typed:
+    reading = raw.table.reading
+    places, words = profile.distinct(list(map(str.strip, raw.joined.split(JOINT))))
+    gaps = {"", *(reading.missing or ())} if raw.declared or reading.missing is not None else GAPS
+    same, slips = dict[str, str](), dict[str, str]()
+    if len(words) <= profile.MOST_SORTED:
+        words = list(map(cell.tidy, words))
+        others = set(words) - GAPS
+        # North America among regions, or Namibia among countries.
+        if gaps is GAPS and 2 * sum(bool(_CODE.fullmatch(word)) for word in others) > len(others):
+            gaps = GAPS - {"NA"}
+        if reading.ignore_case or (reading.ignore_case is None and raw.wanted is None):
+            counts = zip(words, np.bincount(places).tolist(), strict=True)
+            same, slips = _spellings([pair for pair in counts if pair[0] not in gaps], reading)
+    labels = [None if word in gaps else same.get(word, word) for word in words]
+    typed = profile.labels(raw.name, raw.heading, places, labels, raw.chosen, raw.declared)
+    notes = [f"In {raw.name!r}, {quoted(odd)} is read as {quoted(same[odd])}." for odd in same]
+    typed = typed.having(notes[:3], notation=Notation(missing=reading.missing))
+    if not slips or typed.info.left_out:
+        return typed
+    odd, usual = min(slips.items())
+    place = raw.table.place(int(np.argmax(places == words.index(odd))))
+    return typed.doubted(
+        f"{raw.name!r} has {quoted(usual)}, and also {quoted(odd)} on {place}. Say with "
+        "reading.ignore_case whether they are one category.",
+        "ignore_case",
+    )
 
 
-def _words(raw: RawColumn, remark: str | None = None) -> Typed:
-    cells = raw.joined.split(JOINT)
-    values, categories, distinct, notes = _read_words(raw, cells)
-    dates = 2 * sum(map(text.is_date, raw.sample)) > len(raw.sample)
-    kind = "dates" if dates else "codes" if raw.is_codes else "free text"
-    info = describe_labels(raw.name, raw.heading, values, categories, distinct, raw.wanted, kind)
-    if remark and not raw.wanted:
-        notes.insert(0, f"{raw.name!r} {remark}.")
-    return Typed(info, values, [] if info.left_out else notes, cells[:PREVIEW_ROWS], raw.joined)
-
-
-class _Words(NamedTuple):
-    values: Array  # indices into `categories`, or zeros without them; NaN for a gap
-    categories: list[str] | None
-    distinct: int
-    notes: list[str]
-
-
-def _read_words(raw: RawColumn, cells: list[str]) -> _Words:
-    counts, gaps = Counter(cells), raw.gaps
-    if len(counts) > MOST_SPELLINGS:
-        missing = np.fromiter(map(gaps.__contains__, map(str.strip, cells)), bool, len(cells))
-        distinct = len(counts) - sum(gap in counts for gap in gaps)
-        return _Words(np.where(missing, np.nan, 0), None, distinct, [])
-    notes = []
-    if not raw.wanted and _na_is_a_code(counts.keys() - gaps) and "NA" in counts:
-        gaps -= {"NA"}
-        notes.append(f"In {raw.name!r}, 'NA' is read as a code like the others, not as a gap.")
-    spelling = {cell: word for cell in counts if (word := text.tidy(cell)) not in gaps}
-    words: Counter[str] = Counter()
-    for cell, word in spelling.items():
-        words[word] += counts[cell]
-    slips, remarks = ({}, []) if raw.wanted else _slips(raw.name, words)
-    categories = sorted(words.keys() - slips.keys())
-    place = {word: index for index, word in enumerate(categories)}
-    index = dict.fromkeys(counts, np.nan)
-    index.update({cell: place[slips.get(word, word)] for cell, word in spelling.items()})
-    values = np.fromiter(map(index.__getitem__, cells), np.float64, len(cells))
-    if len(categories) > MAX_CATEGORIES:
-        return _Words(values * 0, None, len(categories), [])
-    return _Words(values, categories, len(categories), notes + remarks)
-
-
-def _na_is_a_code(words: Collection[str]) -> bool:
-    """Namibia among countries, or North America among continents."""
-    return len(words) > 2 and all(len(word) == 2 and word.isupper() for word in words)
-
-
-def _slips(name: str, words: Counter[str]) -> tuple[dict[str, str], list[str]]:
-    """Spellings like 'Male' among 'male', each with the commonest, or else the capitalised one."""
-    alike = defaultdict(list)
-    for word in sorted(words, key=lambda word: (-words[word], not word.istitle())):
-        alike[loose_spelling(word)].append(word)
-    slips, notes = {}, []
-    for key, (usual, *others) in alike.items():
-        # Case can be all that tells short codes apart, as with Co and CO, or AaBb and aabb.
-        plain = (len(key) > 2 or key in ("no", "ok")) and all(
-            any(word == spell(word) for spell in _CASES) for word in (usual, *others)
-        )
-        for other in others:
-            if plain or (len(key) > 1 and words[other] * SLIP_RATIO <= words[usual]):
-                slips[other] = usual
-                notes.append(f"In {name!r}, {quoted(other)} is read as {quoted(usual)}.")
-            else:
-                notes.append(f"In {name!r}, {quoted(usual)} and {quoted(other)} are kept apart.")
-    return slips, notes[:3]
+def _spellings(
+    words: list[tuple[str, int]], reading: Reading
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Spellings that are the same as a commoner one, and those that may be, each with that one."""
+    alike: dict[str, Counter[str]] = defaultdict(Counter)
+    for word, count in sorted(words):
+        alike[loose_spelling(word)][word] += count
+    alike = {key: counts for key, counts in alike.items() if len(counts) > 1}
+    same: dict[str, str] = {}
+    slips: dict[str, str] = {}
+    # Codes such as TP53 and Tp53 show that case matters in this column.
+    for key, counts in (
+        alike.items() if reading.ignore_case or not re.search(r"\d", "".join(alike)) else ()
+    ):
+        (usual, most), *others = counts.most_common()
+        # A word that is also written in small letters is no name or code, unlike EGFR or AaBb.
+        is_word = key in counts and (len(key) > 2 or key in ("no", "ok"))
+        is_word &= all(word[1:].islower() or word.isupper() or word.istitle() for word in counts)
+        for word, count in others:
+            if is_word or reading.ignore_case:
+                same[word] = usual
+            elif count == 1 < most or SLIP_RATIO * count <= most:
+                slips[word] = usual
+    return same, slips
 
 
 def _cell(pattern: str) -> re.Pattern[str]:
@@ -270,61 +351,50 @@ def _proof(mark: str, other: str) -> re.Pattern[str]:
     """Numbers that can be read only with this decimal mark."""
     return _cell(
         rf"(?![1-9]\d{{0,2}}[{mark}]\d{{3}}[\s)]*{JOINT})\d*+[{mark}]\d++(?:[eE][-+]?\d+)?"
-        rf"|\d{{1,3}}(?:[{other}\s'’]\d{{3}})+[{mark}]\d+|\d{{1,3}}(?:[{other}]\d{{3}}){{2,}}"
+        rf"|\d{{1,3}}(?:[{other}\s'’]\d{{3}})+[{mark}]\d+|\d{{1,3}}(?:[{other}]\d\d\d?)+[{other}]\d{{3}}"
     )
 
 
 _PROOFS: dict[DecimalMark, re.Pattern[str]] = {".": _proof(".", ","), ",": _proof(",", ".")}
-_EITHER = _cell(r"[1-9]\d{0,2}[.,]\d{3}")
+_EITHER = _cell(r"([1-9]\d{0,2})([.,])(\d{3})")
 
 
-def decimal_marks(columns: Sequence[RawColumn], table: RawTable) -> list[DecimalMark]:
-    """Each column's mark: the user's, else what it proves, else what the other columns do."""
-    if table.reading.decimal:
-        return [table.reading.decimal] * len(columns)
-    numeric = [column for column in columns if column.may_be_numbers]
-    # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    if table.reading.separator != ";" and not any(map(_may_be_grouped, numeric)):
-        return ["."] * len(columns)
-    proven = {column: _proven(column) for column in numeric}
-    in_file = set().union(*proven.values())
-    marks: list[DecimalMark] = []
+def decimal_marks(columns: Sequence[RawColumn]) -> Iterator[DecimalMark | None]:
+    """Each column's mark, where it is given or the file shows it."""
+    in_file = cache(lambda: {mark for column in columns for mark in column.proven})
     for column in columns:
-        own = proven.get(column, {"."})
-        possible = own or in_file
-        if len(possible) != 1:
-            _check_unambiguous(column, table)
-        marks.append("," if possible == {","} else ".")
-    return marks
+        separator = column.table.reading.separator
+        usual = _SPREADSHEET_MARKS.get(separator)
+        if given := column.notation.decimal or column.table.reading.decimal:
+            yield given
+        elif not column.may_be_numbers:
+            yield None
+        elif column.proven:
+            sample = cell.without_unit(JOINT.join(column.sample), column.unit)
+            yield min(sorted(column.proven), key=lambda m: np.isinf(read_numbers(sample, m)).sum())
+        elif not (either := _either(column)):
+            yield next(iter(in_file())) if len(in_file()) == 1 else None
+        elif in_file():
+            # Another column's 1,5 could be a list, unless the separator suits that mark too.
+            shown = [mark for mark in in_file() if mark == usual or in_file() == {either[3]}]
+            yield shown[0] if shown else None
+        else:
+            # 12.345 beside 678 suggests thousands.
+            short = any(re.fullmatch(r"-?\d{1,3}", text) for text in column.sample)
+            yield "." if either[3] == "." and (usual == "." or not (usual or short)) else None
 
 
-def _may_be_grouped(column: RawColumn) -> bool:
-    """With a comma, or with nothing but numbers like 12.345 beside numbers like 678."""
-    if "," in column.joined:
-        return True
-    forms = [re.fullmatch(r"-?[1-9]\d{0,2}(\.\d{3})*|0", cell) for cell in column.sample]
-    return all(forms) and {bool(form and form[1]) for form in forms} == {True, False}
+def _either(column: RawColumn) -> re.Match[str] | None:
+    has_marks = "." in column.numerals or "," in column.numerals
+    return _EITHER.search(JOINT + column.numerals + JOINT) if has_marks else None
 
 
-def _proven(column: RawColumn) -> set[DecimalMark]:
-    cells = JOINT + column.numerals + JOINT
-    present = [mark for mark in _PROOFS if mark in cells]
-    # 1,234,567 proves the point without having one.
-    tried = _PROOFS if len(present) == 2 else present
-    proven = {mark for mark in tried if _PROOFS[mark].search(cells)}
-    return proven or {mark for mark in _PROOFS if present and _PROOFS[mark].search(cells)}
-
-
-def _check_unambiguous(column: RawColumn, table: RawTable) -> None:
-    cells = JOINT + column.numerals + JOINT
-    if "," not in cells and table.reading.separator == ",":
-        return
-    if match := _EITHER.search(cells):
-        place = table.place(cells.count(JOINT, 0, match.start()))
-        whole, fraction = re.split("[.,]", match[1])
+def check_unambiguous(column: RawColumn) -> None:
+    if match := _either(column):
+        place = column.table.place(match.string.count(JOINT, 0, match.start()))
+        text, whole, _, fraction = match.groups()
         raise Refusal(
-            f"{quoted(match[1])} in {column.name!r}, on {place}, could be {whole}{fraction} or "
-            f"{whole} and {fraction} thousandths. Say whether the decimal mark is a point or a "
-            "comma.",
+            f"{quoted(text)} in {column.name!r}, on {place}, could be {whole}{fraction} or {whole} "
+            f"and {fraction} thousandths. Say whether the decimal mark is a point or a comma.",
             "reading.decimal",
         )

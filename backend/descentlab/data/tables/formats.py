@@ -1,21 +1,21 @@
-"""Tell a file's format from its contents, and read its cells: delimited text and ARFF."""
+"""Tell a file's format from its contents, and split delimited text into cells."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-import arff
-
-from descentlab.data.tables.gather import HEAD_ROWS, gather, joined_columns
-from descentlab.data.tables.table import check_file_size, check_shape
-from descentlab.data.tables.text import RawTable, as_cell, is_blank, is_date, is_number, quoted
+from descentlab.data.tables.arff import ARFF_START, arff_cells
+from descentlab.data.tables.gather import HEAD_ROWS, gather
+from descentlab.data.tables.layout import names_found
+from descentlab.data.tables.raw import RawTable, is_blank, is_date, is_number
+from descentlab.data.tables.table import check_file_size
 from descentlab.data.tables.workbook import workbook_cells
-from descentlab.spec.data import ColumnType, Reading, Separator
+from descentlab.spec.data import Reading, Separator
 from descentlab.spec.refusal import Refusal
 
 _OTHER_FORMATS = {
@@ -24,16 +24,15 @@ _OTHER_FORMATS = {
     "JSON": rb"""\s*(\[\s*)?(\{\s*"|\[\s*["\d])""",
     "a web page or XML": rb"(?i)\s*<(!doctype|html|\?xml)",
     "a PDF": rb"%PDF-",
+    # Its pairs are no times of day, such as 9:30.
+    "in the LIBSVM (svmlight) format": rb"(#.*\n)*(?![^:]*(:[0-5]\d(\s[^:]*|$))*$)"
+    rb"[-+\d.,]+([ \t]+(\d+|qid):[-+\d.eE]+)+(\s|$)",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 # Rarest in ordinary text first, which settles a tie: 1,5;2,5 is two cells.
 SEPARATORS: tuple[Separator, ...] = ("\t", ";", "|", ",")
 SNIFFED_BYTES = 2_000_000
 LEAST_AGREEMENT = 0.5
-_ARFF_START = re.compile(rb"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
-# liac-arff knows no dates, and would cut 2.5 to 2 in an `integer` column.
-_RETYPED = re.compile(r"(@attribute (?:'.*?'|\".*?\"|\S+)\s+)(?:(date)\b.*|integer\s*)$", re.I)
-_TYPES: dict[str, ColumnType] = {"NUMERIC": "number", "REAL": "number"}
 
 
 def check_file(path: Path) -> bytes:
@@ -46,17 +45,21 @@ def check_file(path: Path) -> bytes:
         raise Refusal(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def read_cells(path: Path, reading: Reading) -> RawTable:
+def read_cells(path: Path, reading: Reading, names: Collection[str] = ()) -> RawTable:
+    """`names` are columns that the file is expected to have, which show where its header is."""
     start = check_file(path)
     if not start:
         raise Refusal("The file is empty. Export the table again, and check that it has rows.")
     if start.startswith(b"PK\x03\x04"):
-        return workbook_cells(path, reading)
+        return workbook_cells(path, reading, names)
     for name, signature in _OTHER_FORMATS.items():
         if re.match(signature, start):
             raise _not_a_table(name)
     text, encoding = _as_utf8(path)
-    raw = _arff_cells(text, reading) if _ARFF_START.match(text) else _delimited_cells(text, reading)
+    if ARFF_START.match(text):
+        raw = arff_cells(_lines(text), reading)
+    else:
+        raw = _delimited_cells(text, reading, names)
     if not encoding.startswith("utf"):
         raw.notes.append(f"Read as {encoding}. If letters look wrong, save the file as UTF-8.")
     return raw
@@ -76,11 +79,19 @@ def _not_a_table(kind: str) -> Refusal:
     return Refusal(f"The file is {kind}. Give the table as CSV, TSV, plain text, ARFF or xlsx.")
 
 
-def _delimited_cells(text: bytes, reading: Reading) -> RawTable:
-    """`text` is UTF-8."""
-    separator = reading.separator or _find_separator(text, reading.skip_rows or 0)
-    reading = reading.model_copy(update={"separator": separator})
-    return gather(_rows(text, separator), "text", reading)
+def _delimited_cells(text: bytes, reading: Reading, names: Collection[str]) -> RawTable:
+    def parted_by(separator: Separator) -> RawTable:
+        found = reading.model_copy(update={"separator": separator})
+        return gather(_rows(text, separator), "text", found, names)
+
+    try:
+        return parted_by(reading.separator or _find_separator(text, reading.skip_rows or 0, names))
+    except Refusal:
+        # Tabs that line columns up are white space, if the rows then all come out even.
+        if not reading.separator and b"\t\t" in text and not re.search(rb"\S +\S", text):
+            with suppress(Refusal):
+                return parted_by(" ")
+        raise
 
 
 def _lines(text: bytes) -> io.TextIOWrapper:
@@ -123,82 +134,46 @@ def _swallows_rows(cells: list[str], separator: Separator) -> bool:
     return False
 
 
-def _find_separator(text: bytes, skipped: int) -> Separator:
-    start = text[:SNIFFED_BYTES]
-    splits = {separator: _even_rows(start, separator, skipped) for separator in SEPARATORS}
+def _find_separator(text: bytes, skipped: int, names: Collection[str]) -> Separator:
+    splits = {mark: _first_rows(text, mark, skipped) for mark in (*SEPARATORS, " ")}
 
-    def merit(separator: Separator) -> tuple[float, bool]:
-        agreement, rows = splits[separator]
-        return agreement, any(is_number(cell) for row in rows[-5:] for cell in row[:50])
+    def merit(separator: Separator) -> tuple[int, float, bool]:
+        agreement, rows = _even_rows(splits[separator])
+        named = max((names_found(row, names) for row in splits[separator]), default=0)
+        return named, agreement, any(is_number(cell) for row in rows[-5:] for cell in row[:50])
 
     best = max(SEPARATORS, key=merit)
-    agreement, rows = splits[best]
-    spaced, spaced_rows = _even_rows(start, " ", skipped)
+    agreement, rows = _even_rows(splits[best])
+    spaced, spaced_rows = _even_rows(splits[" "])
+    if headers := [row for row in splits[best] if names_found(row, names)]:
+        return best if len(headers[0]) > 1 else ";"  # in a lone column, a comma is a decimal mark
     if agreement < LEAST_AGREEMENT:
         return " " if spaced > agreement else best if agreement else ","
-    # Columns that are lined up with spaces may have a tab or a decimal comma in every row.
-    row = rows[len(rows) // 2]
-    # Beside a tab, a few uneven rows are to be refused, not to turn the others into text.
-    enough = 0.8 * agreement if best == "\t" else agreement
-    if spaced < enough or not any(map(_holds_several_numbers, row)):
+    # Columns that are lined up with spaces may have a tab or a decimal comma in every row. Beside
+    # a tab, a few uneven rows are to be refused, not to turn the others into text.
+    several = any(_holds_several_numbers(cell) for row in rows[:20] for cell in row[:50])
+    if not several or spaced < (0.8 if best == "\t" else 1) * agreement:
         return best
-    spaced_row = spaced_rows[len(spaced_rows) // 2]
-    if any(best in cell and not is_number(cell) for cell in spaced_row):
-        return best
-    return " " if _share_of_numbers(spaced_row) > _share_of_numbers(row) else best
+    if best == "\t":
+        return " " if any(map(_holds_several_numbers, rows[0])) or "  " in rows[0][0] else best
+    return best if any(best in cell and not is_number(cell) for cell in spaced_rows[-1]) else " "
 
 
-def _even_rows(text: bytes, separator: Separator, skipped: int) -> tuple[float, list[list[str]]]:
-    """The first rows that split into the commonest number of cells, and their share."""
+def _first_rows(text: bytes, separator: Separator, skipped: int) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(Refusal):
-        for line, cells in islice(_rows(text, separator), skipped + HEAD_ROWS):
+        for line, cells in islice(_rows(text[:SNIFFED_BYTES], separator), skipped + HEAD_ROWS):
             if line > skipped and not is_blank(cells) and not cells[0].startswith("# "):
                 rows.append(cells)
+    return rows
+
+
+def _even_rows(rows: list[list[str]]) -> tuple[float, list[list[str]]]:
+    """The rows that have the commonest number of cells, and their share."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
     even = [row for width, _ in widths.most_common(1) for row in rows if len(row) == width]
     return len(even) / max(len(rows), 1), even
 
 
 def _holds_several_numbers(cell: str) -> bool:
-    return sum(map(is_number, cell.split())) > 1 and not is_date(cell.strip())
-
-
-def _share_of_numbers(row: list[str]) -> float:
-    return sum(is_number(cell) and " " not in cell.strip() for cell in row) / len(row)
-
-
-def _arff_cells(text: bytes, reading: Reading) -> RawTable:
-    number, line = 0, ""
-
-    def lines() -> Iterator[str]:
-        nonlocal number, line
-        for raw in _lines(text):
-            number, line = number + 1, raw.strip()
-            yield _declaration(line) if line.startswith("@") else line
-
-    try:
-        table = arff.load(lines(), return_type=arff.DENSE_GEN)
-        names, kinds = zip(*table["attributes"], strict=True)
-        check_shape(1, len(names))
-        rows = ((number, list(map(as_cell, row))) for row in table["data"])
-        columns, places = joined_columns(rows, len(names))
-    except Refusal:
-        raise
-    except (arff.ArffException, ValueError, IndexError):
-        raise Refusal(
-            f"Line {number:,} ({quoted(line)}) is not valid ARFF, or does not fit the declared "
-            "attributes. Mend it, or save the table as CSV."
-        ) from None
-    declared: dict[int, ColumnType] = {
-        index: "category" if isinstance(kind, list) else _TYPES[kind]
-        for index, kind in enumerate(kinds)
-        if kind != "STRING"
-    }
-    found = Reading(header=True, types=reading.types)
-    return RawTable("arff", list(names), columns, places, found, declared=declared)
-
-
-def _declaration(line: str) -> str:
-    spaced = " ".join(line.split(maxsplit=1))
-    return _RETYPED.sub(lambda match: match[1] + ("string" if match[2] else "numeric"), spaced)
+    return sum(map(is_number, cell.split())) > 1 and not is_number(cell) and not is_date(cell)

@@ -1,50 +1,61 @@
-"""Read a table from a file, or from named columns such as a data frame's."""
+"""Read a table from files or from named columns, and a file of new rows for a model."""
 
 import re
-from collections.abc import Mapping, Sequence
+from array import array
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from descentlab.data.samples import Array, listed
-from descentlab.data.tables.columns import RawColumn, Typed, decimal_marks, typed_column
+from descentlab.data.cells import Notation
+from descentlab.data.encoding import Encoding
+from descentlab.data.samples import listed
+from descentlab.data.tables.columns import (
+    RawColumn,
+    check_unambiguous,
+    decimal_marks,
+    typed_columns,
+)
 from descentlab.data.tables.formats import read_cells
-from descentlab.data.tables.profile import describe_labels, describe_numbers, numbers_as_categories
-from descentlab.data.tables.table import ColumnInfo, Table, TableInfo, check_shape
-from descentlab.data.tables.text import JOINT, RawTable, as_cell, quoted, tidy
-from descentlab.spec.base import MAX_MAGNITUDE
-from descentlab.spec.data import MAX_NAME_LENGTH, ColumnType, Reading
+from descentlab.data.tables.frames import typed_values
+from descentlab.data.tables.profile import Typed
+from descentlab.data.tables.raw import JOINT, Cells, RawTable, read_numbers, unique_names
+from descentlab.data.tables.table import Table, TableInfo, check_shape
+from descentlab.data.tables.totals import without_totals
+from descentlab.spec.data import ColumnType, Reading
 from descentlab.spec.refusal import Refusal
 
 MOST_NOTES = 30
-MOST_CLOSING_ROWS = 10
-MOST_SUBTOTALS = 10_000
-FEWEST_ROWS_WITHOUT_LABEL = 6
 _TARGET = re.compile(r"target|class|label|outcome|response|survived|species|y", re.IGNORECASE)
-_TOTAL = re.compile(r"totals?\b|gesamt\b|summe\b")
-_SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|average|avg|mean):?", re.I)
-# These are also names and grades, so they count only beside one of the above.
-_STATISTIC = re.compile(r"(median|min|max|sd|st(d|andard)?\.? ?dev\w*|std|count|n)\.?:?", re.I)
 
 
-def read_table(path: Path, reading: Reading | None = None) -> Table:
-    """CSV, TSV, white-space separated text, ARFF or xlsx, told apart by their contents."""
+def read_table(
+    path: Path, reading: Reading | None = None, parts: Mapping[str, Path] | None = None
+) -> Table:
+    """CSV, TSV, white-space separated text, ARFF or xlsx, told apart by their contents.
+
+    `parts` has a `validation` file, a `test` file or both, whose rows follow those of `path`.
+    """
     reading = reading or Reading()
-    raw = read_cells(path, reading)
-    columns = _typed_columns(raw)
-    summaries, notes = _summary_rows(raw, columns)
-    raw.notes += notes
-    if summaries:
-        del columns
-        raw = raw.without(set(summaries))
-        columns = _typed_columns(raw)
-    return _table(columns, raw, reading)
+    raw = without_totals(read_cells(path, reading))
+    _check_names(raw.columns, reading)
+    if not parts:
+        return _table(list(typed_columns(raw)), raw, reading)
+    raw = _joined(raw, parts, reading)
+    *columns, part = typed_columns(raw)
+    part = part.having(left_out="the split", type="category")
+    return _table([*columns, part], raw, reading, part.info.name)
 
 
-def read_columns(columns: Any, types: Mapping[str, ColumnType] | None = None) -> Table:
+def read_columns(
+    columns: Any,
+    types: Mapping[str, ColumnType] | None = None,
+    missing: Sequence[str] | None = None,
+) -> Table:
     """`columns` is a data frame, or a mapping from names to equally long sequences."""
-    reading = Reading.parse({"types": dict(types or {})})
+    reading = Reading.parse({"types": dict(types or {}), "missing": missing})
     pairs = columns.items() if hasattr(columns, "items") else ((c.name, c) for c in columns)
     named = [(str(heading), column) for heading, column in pairs]
     lengths = {len(column) if np.ndim(column) == 1 else 0 for _, column in named}
@@ -52,74 +63,84 @@ def read_columns(columns: Any, types: Mapping[str, ColumnType] | None = None) ->
         raise Refusal("Every column needs one value for each row, and there must be rows.")
     rows = lengths.pop()
     check_shape(rows, len(named))
-    raw = RawTable("columns", None, [], range(1, rows + 1), reading)
-    names = _names([heading for heading, _ in named])
-    _check_types(names, reading)
-    typed = [
-        _typed_values(name, heading, column, raw)
-        for name, (heading, column) in zip(names, named, strict=True)
-    ]
-    return _table(typed, raw, reading)
+    names = unique_names(heading for heading, _ in named)
+    _check_names(names, reading)
+    typed = [typed_values(name, *pair, reading) for name, pair in zip(names, named, strict=True)]
+    return _table(typed, RawTable("columns", {}, range(rows), reading), reading)
 
 
-def _typed_columns(raw: RawTable) -> list[Typed]:
-    headings = raw.names or [""] * len(raw.columns)
-    kept = [
-        index
-        for index, joined in enumerate(raw.columns)
-        if headings[index].strip() or joined.strip(JOINT + " \t")
-    ]
-    names = _names([headings[index] for index in kept])
-    _check_types(names, raw.reading)
-    columns = [
-        RawColumn(
-            name,
-            tidy(headings[index]) if raw.names else None,
-            raw.columns[index],
-            raw.declared.get(index),
-            raw.reading.types.get(name),
-        )
-        for name, index in zip(names, kept, strict=True)
-    ]
-    marks = decimal_marks(columns, raw)
-    return [typed_column(column, mark, raw) for column, mark in zip(columns, marks, strict=True)]
+def rows_of_file(path: Path, encoding: Encoding, reading: Reading) -> dict[str, Any]:
+    """A file's columns for `encoding.numbers`. `reading` is what its table was given."""
+    names = [column.name for column in encoding.columns]
+    sources = encoding.source_columns or names
+    is_numbered = all(name == f"column_{place}" for place, name in enumerate(sources[:-1], 1))
+    raw = _further_file(path, reading, names, "x", is_numbered and sources[0] == "column_1")
+    columns, rows = RawColumn.all_of(raw), dict[str, Any]()
+    for column, cells, found in zip(encoding.columns, columns, decimal_marks(columns), strict=True):
+        notation = column.notation or Notation()
+        rows[column.name] = texts = cells.joined.split(JOINT)
+        if column.categories or notation.dates or cells.unit not in ("", column.unit):
+            continue
+        if not (mark := cells.notation.decimal or notation.decimal or found):
+            check_unambiguous(cells)
+        # What cannot be read here stays as it is written, for `numbers` to take or to refuse.
+        numbers = read_numbers(cells.numerals, mark or ".")
+        if cells.notation.percent and column.unit == "%":
+            numbers *= 100
+        strays = np.flatnonzero(np.isinf(numbers))
+        rows[column.name] = numbers.astype(object) if len(strays) else numbers
+        rows[column.name][strays] = [None if cells.chosen else texts[row] for row in strays]
+    return rows
 
 
-def _typed_values(name: str, heading: str, column: Any, raw: RawTable) -> Typed:
-    chosen = raw.reading.types.get(name)
-    if str(getattr(column, "dtype", "")).lower().startswith("categor"):
-        chosen = chosen or "category"
-    values = np.asarray(column)
-    if values.dtype.kind == "b" and chosen != "number":
-        labels, indices = np.unique(values, return_inverse=True)
-        codes = indices.astype(np.float64)
-        return Typed(
-            describe_labels(name, None, codes, labels.tolist(), len(labels), chosen), codes
-        )
-    if values.dtype.kind in "biuf" and chosen != "text":
-        numbers = values.astype(np.float64)
-        if not (np.abs(numbers) > MAX_MAGNITUDE).any():
-            if chosen == "category":
-                return Typed(*numbers_as_categories(name, numbers))
-            return Typed(describe_numbers(name, heading, numbers), numbers)
-    cells = ("" if cell == "NaT" else cell for cell in map(as_cell, column))
-    untyped = RawColumn(name, heading, JOINT.join(cells), None, chosen)
-    return typed_column(untyped, decimal_marks([untyped], raw)[0], raw)
+def _further_file(
+    path: Path, reading: Reading, names: Collection[str], field: str, is_numbered: bool
+) -> RawTable:
+    """The named columns of a file that is laid out as the table's was, or else in its own way."""
+
+    def read(**layout: Any) -> RawTable:
+        raw = read_cells(path, reading.model_copy(update=layout), () if is_numbered else names)
+        found = {name.casefold(): cells for name, cells in raw.columns.items()} | raw.columns
+        columns = {name: found.get(name) or found.get(name.casefold()) for name in names}
+        if absent := [name for name, cells in columns.items() if cells is None]:
+            raise Refusal(f"It has no column {listed(absent)}, only {listed(list(raw.columns))}.")
+        raw = without_totals(raw)
+        found = {name.casefold(): cells for name, cells in raw.columns.items()} | raw.columns
+        return replace(raw, columns={n: found.get(n) or found[n.casefold()] for n in names})
+
+    header = False if is_numbered else None
+    try:
+        try:
+            return read(header=header)
+        except Refusal:
+            return read(header=header, skip_rows=None, separator=None, sheet=None)
+    except Refusal as refusal:
+        which = "file of rows" if field == "x" else f"{field} file"
+        named = f" {path.name!r}" if path.suffix else ""
+        raise Refusal(f"The {which}{named} cannot be used. {refusal.message}", field) from None
 
 
-def _names(given: Sequence[str]) -> list[str]:
-    """A name of its own for each column."""
-    headings = [tidy(heading)[: MAX_NAME_LENGTH - 20] for heading in given]
-    names: dict[str, None] = {}
-    for number, heading in enumerate(headings, 1):
-        name = heading or f"column_{number}"
-        while name in names or (name != heading and name in headings):
-            name = f"{name}_{number}"
-        names[name] = None
-    return list(names)
+def _joined(raw: RawTable, parts: Mapping[str, Path], reading: Reading) -> RawTable:
+    files = {"train": raw}
+    for part in sorted(parts, reverse=True):
+        files[part] = _further_file(parts[part], reading, raw.columns, part, not raw.reading.header)
+    lines, starts = array("q"), {}
+    for part, file in files.items():
+        starts[len(lines)] = part
+        lines.extend(file.lines)
+    check_shape(len(lines), len(raw.columns) + 1)
+    columns = {
+        name: cells._replace(joined=JOINT.join(f.columns[name].joined for f in files.values()))
+        for name, cells in raw.columns.items()
+    }
+    labels = JOINT.join(JOINT.join([part] * len(file.lines)) for part, file in files.items())
+    columns[unique_names([*columns, "part"])[-1]] = Cells("part", labels, "category")
+    del starts[0]
+    more = [f"In the {part} file: {note}" for part in starts.values() for note in files[part].notes]
+    return replace(raw, columns=columns, lines=lines, parts=starts, notes=raw.notes + more)
 
 
-def _check_types(names: Sequence[str], reading: Reading) -> None:
+def _check_names(names: Collection[str], reading: Reading) -> None:
     if len(names) < 2:
         raise Refusal(
             "The table has just one column, and needs an input and a target. If it has more, "
@@ -128,25 +149,30 @@ def _check_types(names: Sequence[str], reading: Reading) -> None:
         )
     if unknown := sorted(reading.types.keys() - names):
         raise Refusal(
-            f"The table has no column {listed(unknown)}. It has {listed(names)}.", "reading.types"
+            f"The table has no column {listed(unknown)}. It has {listed(list(names))}.",
+            "reading.types",
         )
 
 
-def _table(columns: Sequence[Typed], raw: RawTable, given: Reading) -> Table:
-    rows = len(raw.lines)
-    has_gap = np.zeros(rows, bool)
+def _table(
+    columns: Sequence[Typed], raw: RawTable, given: Reading, part_column: str | None = None
+) -> Table:
+    has_gap = np.zeros(len(raw.lines), bool)
     for column in columns:
         if column.info.missing:
             has_gap |= np.isnan(column.values)
     notes = [*raw.notes, *(note for column in columns for note in column.notes)]
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"There are {len(notes) - MOST_NOTES:,} more notes like these."]
+    infos = [column.info for column in columns]
+    usable = [c.name for c in infos if c.task and not c.left_out and c.type != "date"]
     info = TableInfo(
         format=raw.format,
-        rows=rows,
-        columns=[column.info for column in columns],
+        rows=len(raw.lines),
+        columns=infos,
         rows_with_missing=int(has_gap.sum()),
-        target=_likely_target([column.info for column in columns]),
+        target=[None, *usable, *filter(_TARGET.fullmatch, usable)][-1],
+        part_column=part_column,
         reading=raw.reading,
         given=given,
         sheets=raw.sheets,
@@ -154,88 +180,3 @@ def _table(columns: Sequence[Typed], raw: RawTable, given: Reading) -> Table:
         preview=[list(row) for row in zip(*(c.preview for c in columns), strict=True)],
     )
     return Table(info, [column.values for column in columns])
-
-
-def _likely_target(columns: Sequence[ColumnInfo]) -> str | None:
-    usable = [column.name for column in columns if column.task and not column.left_out]
-    named = [name for name in usable if _TARGET.fullmatch(name)]
-    return (named or usable)[-1] if usable else None
-
-
-def _summary_rows(raw: RawTable, columns: Sequence[Typed]) -> tuple[list[int], list[str]]:
-    """The rows to leave out, and what to tell the user."""
-    numbers = [column.values for column in columns if column.info.type == "number"]
-    labels = [column.labels for column in columns if column.labels]
-    rows = {row for joined in labels for row in _closing_rows(joined, len(raw.lines))}
-    notes = []
-    for joined in labels:
-        named = _named_totals(joined)
-        if _are_subtotals(list(named), numbers):
-            rows.update(named)
-        elif kept := [row for row in named.keys() - rows if _SUMMARY.fullmatch(named[row])]:
-            row = min(kept)
-            notes.append(f"{quoted(named[row])} on {raw.place(row)} is no sum, so it is kept.")
-    if not rows and _last_row_sums_up(raw, numbers):
-        rows.add(len(raw.lines) - 1)
-    if not rows or len(rows) == len(raw.lines):
-        return [], notes
-    more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
-    return sorted(rows), [*notes, f"Skipped {raw.place(min(rows))}{more}: totals or averages."]
-
-
-def _closing_rows(joined: str, count: int) -> range:
-    """Last rows with labels like Mean and SD, which no other row has."""
-    last = joined.rsplit(JOINT, MOST_CLOSING_ROWS)[1:]
-    labels: list[str] = []
-    for cell in reversed(last):
-        label = cell.strip()
-        if not (_SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label)):
-            break
-        if (JOINT + joined + JOINT).count(JOINT + cell + JOINT) > 1 or label in labels:
-            break
-        labels.append(label)
-    return range(count - len(labels), count) if any(map(_SUMMARY.fullmatch, labels)) else range(0)
-
-
-def _named_totals(joined: str) -> dict[int, str]:
-    """Labels like 'North total', by row."""
-    lower = joined.lower()
-    if not 0 < sum(map(lower.count, ("total", "gesamt", "summe"))) <= MOST_SUBTOTALS:
-        return {}
-    cells = enumerate(joined.split(JOINT))
-    return {row: cell.strip() for row, cell in cells if _TOTAL.search(cell.lower())}
-
-
-def _are_subtotals(rows: list[int], numbers: Sequence[Array]) -> bool:
-    """Whether, in some column, each is the sum of the group above or below it, or of all."""
-    for values in numbers if rows else ():
-        others = np.nan_to_num(values)
-        others[rows] = 0
-        groups = np.add.reduceat(others, [0, *rows])
-        sums = np.array([groups[:-1], groups[1:], np.full(len(rows), others.sum())])
-        terms = np.add.reduceat(others != 0, [0, *rows], dtype=np.intp)
-        several = np.array([terms[:-1], terms[1:], np.full(len(rows), terms.sum())]) > 1
-        equal = _equal(sums, values[rows])
-        # A row may well equal the one beside it.
-        if equal.any(axis=0).all() and (equal & several).any():
-            return True
-    return False
-
-
-def _last_row_sums_up(raw: RawTable, numbers: Sequence[Array]) -> bool:
-    """Whatever its label: sums in every column that it fills, or means below a blank line."""
-    filled = [values for values in numbers if not np.isnan(values[-1])]
-    if len(raw.lines) < FEWEST_ROWS_WITHOUT_LABEL or not filled:
-        return False
-    set_apart = raw.lines[-1] - raw.lines[-2] > raw.lines[-2] - raw.lines[-3]
-    for values in filled:
-        above = values[:-1][~np.isnan(values[:-1])]
-        is_sum = np.count_nonzero(above) > 2 and _equal(above.sum(), values[-1])
-        if not (is_sum or (set_apart and len(above) and _equal(above.mean(), values[-1]))):
-            return False
-    # One column beside labels could add up by chance.
-    return len(filled) > 1 or len(filled) < len(numbers) or len(raw.lines) > 20
-
-
-def _equal(sums: Array, values: Array) -> Array:
-    return np.isclose(sums, values, rtol=1e-4, atol=0)

@@ -44,7 +44,7 @@ def table_samples(
     return Samples(
         x=x,
         y=y,
-        columns=[Column(c.name, c.categories, c.unit, c.gap_number) for c in chosen],
+        columns=[column.as_input() for column in chosen],
         targets=[column.name for column in targets],
         classes=classes,
         notes=tuple(notes),
@@ -84,7 +84,7 @@ def _check_usable(targets: list[ColumnInfo], inputs: list[ColumnInfo]) -> None:
         for column in columns:
             if column.doubt:
                 raise Refusal(column.doubt, field)
-            if column.type != "number" and column.categories is None:
+            if column.type == "text" and column.categories is None:
                 raise Refusal(
                     f"{column.name!r} holds text with over {MAX_CATEGORIES:,} different values, "
                     "which is too many for categories. Choose other columns.",

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
+from descentlab.data.cells import tidy
 from descentlab.data.tables.read import read_table
 from descentlab.data.tables.table import Table, TableInfo
-from descentlab.data.tables.text import tidy
 from descentlab.spec.base import Spec
 from descentlab.spec.data import DATASET_ID, MAX_NAME_LENGTH, Reading
 from descentlab.spec.refusal import Refusal
@@ -59,12 +59,16 @@ class TableStore:
             values = np.memmap(self._file(dataset, "values"), "<f8", "r")
             return Table(info, list(np.asarray(values).reshape(len(info.columns), info.rows)))
 
-    def original(self, dataset: str) -> Path:
-        return self._file(dataset, "original")
+    def files(self, dataset: str) -> dict[str, Path]:
+        """What was uploaded: the `original`, and any file for a part of the split."""
+        return {"original": (path := self._file(dataset, "original")), **_parts_beside(path)}
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
-        """A path to write a file to and `add`. It is removed unless that succeeds."""
+        """A path to write a file to and `add`. It is removed unless that succeeds.
+
+        Files named `test` and `validation` may be written beside it.
+        """
         for old in self.folder.glob(".*"):
             with suppress(OSError):  # another upload may be finishing with it
                 if old.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
@@ -77,7 +81,7 @@ class TableStore:
             shutil.rmtree(folder, ignore_errors=True)
 
     def add(self, draft: Path, reading: Reading, name: str) -> Upload:
-        table = read_table(draft, reading)
+        table = read_table(draft, reading, _parts_beside(draft))
         folder = draft.parent
         with (folder / "values").open("wb") as file:
             file.writelines(column.astype("<f8").data for column in table.values)
@@ -117,6 +121,12 @@ class TableStore:
             raise Refusal(
                 "The stored table is damaged. Upload the file again.", "data.dataset"
             ) from None
+
+
+def _parts_beside(original: Path) -> dict[str, Path]:
+    return {
+        part: path for part in ("validation", "test") if (path := original.with_name(part)).exists()
+    }
 
 
 def no_such_table(dataset: str) -> Refusal:

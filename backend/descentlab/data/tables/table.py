@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from descentlab.data.samples import Array, Label
+from descentlab.data.cells import Notation
+from descentlab.data.samples import Array, Column, Label
 from descentlab.spec.base import MAX_ROWS, Spec
 from descentlab.spec.data import MAX_TABLE_COLUMNS, ColumnType, Reading, Task
 from descentlab.spec.refusal import Refusal
@@ -16,6 +17,7 @@ MAX_CELLS = 100_000_000  # in the table, and again once its categories are one-h
 MAX_SHEET_CELLS = 25_000_000  # a sheet is held whole, empty cells and all
 MAX_CATEGORIES = 1_000
 Format = Literal["text", "arff", "xlsx", "columns"]
+Setting = Literal["types", "day_first", "ignore_case"]
 
 
 def check_file_size(size: int) -> None:
@@ -48,6 +50,7 @@ class ColumnInfo(Spec):
     max: float | None = None
     unit: str | None = Field(None, description="What its numbers are written with, such as $.")
     gap_number: float | None = Field(None, description="A number that marks a gap, like -999.")
+    notation: Notation | None = Field(None, description="How its cells are written.")
     categories: list[Label] | None = Field(None, description="Sorted; absent if there are many.")
     histogram: list[int] = Field(
         [], description="Rows in each category, or in equal bins from `min` to `max`."
@@ -56,6 +59,10 @@ class ColumnInfo(Spec):
     left_out: str | None = Field(None, description="Why it is not an input by default.")
     doubt: str | None = Field(None, description="What must be settled before it can be used.")
     groups: bool = Field(False, description="Whether it is an identifier that rows share.")
+    settled_by: Setting | None = Field(None, description="The field of `reading` that settles it.")
+
+    def as_input(self) -> Column:
+        return Column(self.name, self.categories, self.unit, self.gap_number, self.notation)
 
 
 class TableInfo(Spec):
@@ -77,5 +84,6 @@ class TableInfo(Spec):
 @dataclass(frozen=True, eq=False)
 class Table:
     info: TableInfo
-    # For each column, float64 with NaN for a gap: its numbers, or indices into its categories.
+    # For each column, float64 with NaN for a gap: its numbers, its dates as days since 1970,
+    # or indices into its categories. In text too, equal cells have equal values.
     values: list[Array]

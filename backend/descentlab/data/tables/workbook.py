@@ -4,8 +4,9 @@ import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from xml.etree.ElementTree import ParseError, fromstring
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -17,31 +18,47 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from descentlab.data.cells import Notation
 from descentlab.data.samples import listed
-from descentlab.data.tables.gather import Rows, gather
+from descentlab.data.tables.gather import gather
+from descentlab.data.tables.raw import Cells, RawTable, Rows, as_cell
 from descentlab.data.tables.table import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, check_shape
-from descentlab.data.tables.text import RawTable, as_cell
 from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
 
 # The address of a cell that holds something: one that is only formatted closes itself.
 _ADDRESS = re.compile(rb""" r=["']([A-Za-z]+)(\d{1,10})["'][^<>/]*>""")
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
+_UNSAVED = re.compile(
+    rb""" r=["'](\w+)["'](?![^<>]*t=["']str)[^<>]*>"""
+    rb"""\s*<f\b[^<>]*(?:/>|>[^<]*</f>)\s*(?:<v ?/>|<v></v>)?\s*</c>"""
+)
+_STYLED = re.compile(rb""" r=["']([A-Z]+)\d+["'][^<>]* s=["'](\d+)["'][^<>/]*>""")
 CHUNK_BYTES = 1 << 20
 
 
-def workbook_cells(path: Path, reading: Reading) -> RawTable:
+def workbook_cells(path: Path, reading: Reading, expected: Collection[str]) -> RawTable:
     try:
         _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            return _sheet_cells(workbook, reading)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+            return _sheet_cells(workbook, path, reading, expected)
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        ParseError,
+        KeyError,
+    ):
         raise Refusal(
             "The workbook is damaged or has a password. Save it again as xlsx or CSV."
         ) from None
 
 
-def _sheet_cells(workbook: CalamineWorkbook, reading: Reading) -> RawTable:
+def _sheet_cells(
+    workbook: CalamineWorkbook, path: Path, reading: Reading, expected: Collection[str]
+) -> RawTable:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if not names or reading.sheet not in (None, *names):
@@ -54,8 +71,20 @@ def _sheet_cells(workbook: CalamineWorkbook, reading: Reading) -> RawTable:
     others = [other.name for other in loaded if other is not sheet and other.height]
     choice = f"Read the largest sheet, {sheet.name!r}, and not {listed(others)}." if others else ""
     chosen = reading.model_copy(update={"sheet": sheet.name, "separator": None})
+    shares, left = _percent_columns(path, sheet.name), sheet.start[1] if sheet.start else 0
+    with_numbers: set[int] = set()
+
+    def declare(index: int, cells: Cells) -> Cells:
+        # Beside columns of real numbers, whole numbers that are stored as text are labels.
+        is_text = (
+            with_numbers and index not in with_numbers and re.fullmatch(r"[\d\0]*", cells.joined)
+        )
+        notation = Notation(percent=left + index + 1 in shares)
+        return cells._replace(declared="text" if is_text else None, notation=notation)
+
     try:
-        raw = gather(_rows(sheet) if sheet.height else (), "xlsx", chosen)
+        rows = _rows(sheet, left, reading.decimal or ".", with_numbers) if sheet.height else ()
+        raw = gather(rows, "xlsx", chosen, expected, declare)
     except Refusal as refusal:
         if not choice:
             raise
@@ -65,15 +94,18 @@ def _sheet_cells(workbook: CalamineWorkbook, reading: Reading) -> RawTable:
     return raw
 
 
-def _rows(sheet: CalamineSheet) -> Rows:
+def _rows(sheet: CalamineSheet, first_column: int, mark: str, with_numbers: set[int]) -> Rows:
     """A cell that is merged down several rows counts in each of them."""
-    first_column = sheet.start[1] if sheet.start else 0
     starting = defaultdict(list)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         starting[top].append((left - first_column, bottom))
     merged: dict[int, tuple[int, str]] = {}
     for index, row in enumerate(sheet.iter_rows()):
         cells = list(map(as_cell, row))
+        for column, value in enumerate(row):
+            if isinstance(value, float):
+                with_numbers.add(column)
+                cells[column] = cells[column].replace(".", mark)
         for column, (bottom, cell) in merged.items():
             if index <= bottom:
                 cells[column] = cell
@@ -81,6 +113,38 @@ def _rows(sheet: CalamineSheet) -> Rows:
             if 0 <= column < len(cells):
                 merged[column] = bottom, cells[column]
         yield index + 1, cells
+
+
+def _percent_columns(path: Path, name: str) -> set[int]:
+    """The sheet's columns that show percentages. calamine gives neither formats nor formulas."""
+    with ZipFile(path) as archive:
+
+        def elements(part: str, query: str) -> list[dict[str, str]]:
+            known = (
+                part in archive.namelist() and archive.getinfo(part).file_size < 20 * CHUNK_BYTES
+            )
+            return (
+                [e.attrib for e in fromstring(archive.read(part)).iterfind(query)] if known else []
+            )
+
+        own = elements("xl/styles.xml", "{*}numFmts/*")
+        # A quoted or escaped % is only shown, and multiplies nothing.
+        formats = {f["numFmtId"] for f in own if "%" in re.sub(r'".*?"|\\.', "", f["formatCode"])}
+        styles = [s.get("numFmtId") for s in elements("xl/styles.xml", "{*}cellXfs/*")]
+        shown = {b"%d" % at for at, style in enumerate(styles) if style in {"9", "10", *formats}}
+        sheet = {s["name"]: s for s in elements("xl/workbook.xml", "{*}sheets/*")}[name]
+        links = {link["Id"]: link["Target"] for link in elements("xl/_rels/workbook.xml.rels", "*")}
+        target = "".join(links[value] for key, value in sheet.items() if key.endswith("}id"))
+        columns: set[bytes] = set()
+        for chunk in _chunks(archive, archive.getinfo("xl/" + target.removeprefix("/xl/")), b"c>"):
+            if b"<f" in chunk and (unsaved := _UNSAVED.search(chunk)):
+                raise Refusal(
+                    f"The formula in {unsaved[1].decode()} has no saved value. Open the workbook "
+                    "in a spreadsheet program and save it, which works the values out."
+                )
+            if shown:
+                columns.update(at for at, style in _STYLED.findall(chunk) if style in shown)
+    return set(map(_column_number, columns))
 
 
 def _check_size(path: Path) -> None:

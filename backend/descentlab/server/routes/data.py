@@ -1,7 +1,9 @@
 """Data: uploaded tables, MNIST's download, and a look at generated points."""
 
 import asyncio
+import os
 import shutil
+from contextlib import ExitStack
 from typing import Annotated, BinaryIO
 
 import orjson
@@ -56,14 +58,19 @@ async def upload_dataset(
     lab: CurrentLab,
     caller: CurrentCaller,
     reading: Annotated[str, Form(description="A `Reading` as JSON, to correct a guess.")] = "{}",
+    test: UploadFile | None = None,
+    validation: UploadFile | None = None,
 ) -> Dataset:
-    """Read and keep a CSV, TSV, white-space separated, ARFF or xlsx file."""
+    """Read and keep a CSV, TSV, white-space separated, ARFF or xlsx file.
+
+    The rows of a `test` or `validation` file join the table, and `part_column` tells them apart.
+    """
     try:
         settings = Reading.under("reading", orjson.loads(reading))
     except orjson.JSONDecodeError:
         raise Refusal('Give a JSON object, such as {"header": false}.', "reading") from None
-    check_file_size(file.size or 0)
-    return await _add(lab, caller, file.file, file.size or 0, settings, file.filename or "table")
+    files = _sent(original=file, test=test, validation=validation)
+    return await _add(lab, caller, files, settings, file.filename or "table")
 
 
 @datasets.get("")
@@ -89,13 +96,22 @@ async def reread_dataset(
     dataset_id: str, reading: Reading, lab: CurrentLab, caller: CurrentCaller
 ) -> Dataset:
     """Read the same file in another way. This makes a new table, so old runs keep their rows."""
-    upload = await lab.uploads.open(caller, dataset_id)
-    try:
-        original = lab.library.tables.original(dataset_id).open("rb")
-    except FileNotFoundError:
-        raise NotFound(no_such_table(dataset_id).message) from None
-    with original:
-        return await _add(lab, caller, original, upload.bytes, reading, upload.name)
+    return await _add_again(lab, caller, dataset_id, reading, {})
+
+
+@datasets.post("/{dataset_id}/parts", status_code=201)
+async def add_parts(
+    dataset_id: str,
+    lab: CurrentLab,
+    caller: CurrentCaller,
+    test: UploadFile | None = None,
+    validation: UploadFile | None = None,
+) -> Dataset:
+    """Make a new table from this one and a test or validation file, which replaces any it has."""
+    reading = (await get_dataset(dataset_id, lab, caller)).given
+    if not (files := _sent(test=test, validation=validation)):
+        raise Refusal("Give a test file, a validation file or both.", "test")
+    return await _add_again(lab, caller, dataset_id, reading, files)
 
 
 @datasets.patch("/{dataset_id}")
@@ -113,15 +129,35 @@ async def delete_dataset(dataset_id: str, lab: CurrentLab, caller: CurrentCaller
     await lab.uploads.delete(caller, dataset_id)
 
 
+def _sent(**files: UploadFile | None) -> dict[str, BinaryIO]:
+    check_file_size(max(file.size or 0 if file else 0 for file in files.values()))
+    return {part: file.file for part, file in files.items() if file}
+
+
+async def _add_again(
+    lab: Lab, caller: Caller, dataset_id: str, reading: Reading, sent: dict[str, BinaryIO]
+) -> Dataset:
+    upload = await lab.uploads.open(caller, dataset_id)
+    with ExitStack() as stack:
+        paths = lab.library.tables.files(dataset_id).items()
+        try:
+            kept = {part: stack.enter_context(path.open("rb")) for part, path in paths}
+        except FileNotFoundError:
+            raise NotFound(no_such_table(dataset_id).message) from None
+        return await _add(lab, caller, {**kept, **sent}, reading, upload.name)
+
+
 async def _add(
-    lab: Lab, caller: Caller, file: BinaryIO, size: int, reading: Reading, name: str
+    lab: Lab, caller: Caller, files: dict[str, BinaryIO], reading: Reading, name: str
 ) -> Dataset:
     store, services = lab.library.tables, lab.services
-    await services.check_room(caller, size)
+    await services.check_room(caller, sum(file.seek(0, os.SEEK_END) for file in files.values()))
     try:
         with store.draft() as draft:
-            with draft.open("wb") as copy:
-                await asyncio.to_thread(shutil.copyfileobj, file, copy)
+            for part, file in files.items():
+                file.seek(0)
+                with draft.with_name(part).open("wb") as copy:
+                    await asyncio.to_thread(shutil.copyfileobj, file, copy)
             upload = await services.in_background(
                 caller, FolderLibrary.add_table, draft, reading, name
             )
