@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from descentlab.client import Client
     from descentlab.sdk.calls import load, ntk, run, sweep, train
     from descentlab.sdk.progress import Interrupted
-    from descentlab.sdk.results import NtkResult, SweepResult, TrainResult
+    from descentlab.sdk.results import TrainResult
+    from descentlab.sdk.study_results import NtkResult, SweepResult
     from descentlab.spec.refusal import Refusal
 
 __version__ = VERSION

@@ -108,6 +108,8 @@ def run(
     ] = None,
     table: Annotated[Path | None, _option("table", "A table to use as the data.")] = None,
     target: Annotated[str | None, _option("target", "The table's column to predict.")] = None,
+    test: Annotated[Path | None, _option("test", "A table of your own test rows.")] = None,
+    validation: Annotated[Path | None, _option("validation", "The same for validation.")] = None,
     changes: Annotated[
         list[str] | None,
         _option("set", "A setting, such as epochs=500. It may be repeated."),
@@ -126,19 +128,19 @@ def run(
     atexit.register(gc.freeze)
     from descentlab.experiments.kinds import KINDS, check_offered
     from descentlab.exports.saved import read_saved
+    from descentlab.sdk.calls import result_class
     from descentlab.sdk.execution import Cores
     from descentlab.sdk.files import check_writable, export_for, open_spec, read_file
     from descentlab.sdk.progress import Bar, Interrupted
-    from descentlab.sdk.results import result_class
     from descentlab.sdk.settings import merged
-    from descentlab.sdk.sources import job_of, table_path
+    from descentlab.sdk.sources import Given, job_of, table_path
 
     overrides = dict(map(_setting, changes or ())) | ({"target": target} if target else {})
     base, folder = open_spec(spec)
     settings, common = merged(base, overrides), context.obj
     data_dir = data_dir or common.data_dir
-    job = job_of(settings, table, None, folder, data_dir)
-    inputs = [Path(spec), table, table_path(settings, folder)]
+    job = job_of(settings, Given(table, None, test, validation), folder, data_dir)
+    inputs = [Path(spec), table, test, validation, table_path(settings, folder)]
     for path in out or ():
         check_offered(job.spec.kind, export_for(path, job.spec.kind))
         check_writable(path)

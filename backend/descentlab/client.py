@@ -18,10 +18,9 @@ from descentlab.data.cells import tidy
 from descentlab.experiments.kinds import Export
 from descentlab.experiments.reports import Status
 from descentlab.exports.saved import read_saved
-from descentlab.sdk.calls import reopened
+from descentlab.sdk.calls import AnyResult, reopened
 from descentlab.sdk.files import AnyPath, open_spec, read_file
 from descentlab.sdk.progress import Bar
-from descentlab.sdk.results import AnyResult
 from descentlab.sdk.settings import merged, plain
 from descentlab.sdk.sources import own_data, table_path
 from descentlab.server.settings import is_loopback
@@ -57,23 +56,40 @@ class Client(AbstractContextManager["Client"]):
         self._http.close()
 
     def submit(
-        self, spec: Mapping[str, Any] | AnyPath, table: AnyPath | None = None, **settings: Any
+        self,
+        spec: Mapping[str, Any] | AnyPath,
+        table: AnyPath | None = None,
+        *,
+        test: AnyPath | None = None,
+        validation: AnyPath | None = None,
+        **settings: Any,
     ) -> "RemoteJob":
         """Start a spec, as `descentlab.run` takes it. A table's file is uploaded first."""
-        if not isinstance(table, str | PathLike | None):
-            raise Refusal("Give a file's path. Save a frame or an array as CSV first.", "table")
+        for name, path in {"table": table, "test": test, "validation": validation}.items():
+            if not isinstance(path, str | PathLike | None):
+                raise Refusal("Give a file's path. Save a frame or an array as CSV first.", name)
         base, folder = open_spec(spec)
         body = merged(base, settings)
         if table := table or table_path(body, folder):
             data = own_data(body.get("data", {}))
-            dataset = self.upload(table, data.pop("reading", {}))
+            dataset = self.upload(table, data.pop("reading", {}), test=test, validation=validation)
             body["data"] = {**data, "dataset": dataset["id"]}
+        elif test or validation:
+            raise Refusal("Give the file of training rows too.", "table")
         return RemoteJob(self, self.request("POST", "jobs", body).json()["id"])
 
-    def upload(self, path: AnyPath, reading: Mapping[str, Any] | None = None) -> Json:
+    def upload(
+        self,
+        path: AnyPath,
+        reading: Mapping[str, Any] | None = None,
+        *,
+        test: AnyPath | None = None,
+        validation: AnyPath | None = None,
+    ) -> Json:
         """Store a table. Its `id` goes in a spec's `data.dataset`."""
         form = {"reading": json.dumps(plain(reading or {}))}
-        files = {"file": (Path(path).name, read_file(path))}
+        paths = {"file": path, "test": test, "validation": validation}
+        files = {name: (Path(one).name, read_file(one)) for name, one in paths.items() if one}
         return dict(self.request("POST", "datasets", data=form, files=files).json())
 
     def job(self, job_id: str) -> "RemoteJob":

@@ -20,6 +20,7 @@ from descentlab import Refusal
 from descentlab.exports.saved import FORMAT
 from descentlab.spec.data import Feature
 from descentlab.spec.model import Activation, Init
+from descentlab.spec.upgrade import FORMER_DEFAULTS
 
 RNG = np.random.default_rng(3)
 X = RNG.normal(size=(60, 2))
@@ -281,3 +282,19 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
     with pytest.raises(Refusal, match="No space left"):
         descentlab.train(epochs=0).save(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_result_of_the_first_format_runs_again_with_its_own_split(tmp_path, server):
+    """Its rows were not stratified, and that release's specs do not say so."""
+    x, y = np.linspace(0, 1, 40).tolist(), [0] * 34 + [1] * 6
+    spec = {"data": {"source": "points", "x": x, "y": y}, "training": {"epochs": 3}}
+    then = descentlab.run(spec, **FORMER_DEFAULTS["points"])
+    document = json.loads(then.export("result.json")) | {"format": 1}
+    for path in FORMER_DEFAULTS["points"]:
+        section, name = path.split(".")
+        del document["spec"][section][name]
+    (tmp_path / "old.json").write_text(json.dumps(document))
+    assert descentlab.run(document["spec"]).metrics != then.metrics
+    assert descentlab.run(tmp_path / "old.json").metrics == then.metrics
+    assert descentlab.run(descentlab.load(tmp_path / "old.json").spec).metrics == then.metrics
+    assert server.get(f"jobs/{server.finish(document)}/result")["metrics"] == then.metrics

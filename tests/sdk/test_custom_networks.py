@@ -281,3 +281,20 @@ def test_a_module_goes_on_from_a_checkpoint_with_the_same_bits(optimizer):
         resumed = Run(setup, whole.checkpoint(), backend.trainer(setup))
         np.testing.assert_equal(resumed.advance().columns, whole.advance().columns)
         np.testing.assert_equal(resumed.kept.network.named(), whole.kept.network.named())
+
+
+def test_a_custom_networks_spec_and_weights_refuse_another_network(tmp_path, server):
+    def making(*middle):
+        return lambda width: nn.Sequential(nn.Linear(2, width), *middle, nn.Linear(width, 1))
+
+    make = making(nn.LeakyReLU(0.1))
+    run = descentlab.train(network=make, epochs=2, **HERE)
+    assert descentlab.run(run.spec, network=make, **HERE).metrics == run.metrics
+    with pytest.raises(Refusal, match="custom network"):
+        descentlab.run(run.spec)
+    assert "custom network" in server.http.post("api/jobs", json=run.spec).json()["message"]
+    with pytest.raises(Refusal, match="outputs differ"):
+        descentlab.load(run.save(tmp_path / "run"), network=making(nn.LeakyReLU(0.5)))
+    sweep = descentlab.sweep(network=make, axes={"width": [2]}, trials=1, epochs=1, **HERE)
+    with pytest.raises(Refusal, match="not the network"):
+        descentlab.load(sweep.save(tmp_path / "sweep"), network=making(nn.Tanh()))

@@ -5,7 +5,8 @@ import pytest
 
 import descentlab
 from descentlab.experiments.kinds import KINDS
-from descentlab.sdk.results import Entry, result_class
+from descentlab.sdk.calls import result_class
+from descentlab.sdk.results import Entry
 from descentlab.spec.job import Kind, parse_job
 
 

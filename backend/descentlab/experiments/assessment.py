@@ -70,10 +70,14 @@ class Assessed(Assessment):
     metrics: Scores
 
 
-def assess(run: Run) -> Assessed:
+def assess(run: Run, in_haste: bool = False) -> Assessed:
+    """In haste, as after Ctrl+C, there is no time to fit the baselines."""
     setup, network = run.setup, run.kept.network
     logits = {part: network.logits(rows.x) for part, rows in setup.data.parts.items()}
-    metrics, rivals = kept_scores(setup, run.summary()["metrics"], logits), baselines(setup)
+    metrics = kept_scores(setup, run.summary()["metrics"], logits)
+    if in_haste:
+        return {"metrics": metrics}
+    rivals = baselines(setup)
     part, rows = list(setup.data.parts.items())[-1]
     classes = setup.data.encoding.classes
     per_class = _per_class(classes, rows.y, chosen_classes(logits[part])) if classes else None

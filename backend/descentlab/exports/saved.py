@@ -49,6 +49,9 @@ class Saved:
     @classmethod
     def of_run(cls, run: Run, result: Json) -> Self:
         weights = {name: array.copy() for name, array in run.kept.network.named().items()}
+        if "custom_network" in result:
+            probe = {"probe": _probe(run.kept).tolist()}
+            result = result | {"custom_network": result["custom_network"] | probe}
         return cls(run.spec, result, run.kept.encoding, weights)
 
     @classmethod
@@ -85,7 +88,16 @@ class Saved:
             raise Refusal("A trained model's spec names its cost.", "training.cost")
         shape = len(encoding.input_names), output_count(encoding, cost)
         network = backend.restore(spec, *shape, self.weights)
-        return FittedModel(network, encoding, objective_for(encoding, cost))
+        model = FittedModel(network, encoding, objective_for(encoding, cost))
+        then = np.array(self.result.get("custom_network", {}).get("probe", ()), float)
+        # Weights of the right shapes also fit a module with another activation.
+        if (
+            np.isfinite(then).all()
+            and then.size
+            and not np.allclose(_probe(model), then, 1e-3, 1e-3 * abs(then).max())
+        ):
+            raise Refusal("This is not the network that was saved: its outputs differ.", "network")
+        return model
 
     def check_rows(self, samples: Samples) -> None:
         if samples.digest != self.result["data"]["hash"]:
@@ -118,6 +130,13 @@ class Saved:
     def _document(self) -> Json:
         encoding = {"encoding": self.encoding} if self.encoding else {}
         return {"format": FORMAT, **self.result, "spec": self.settings, **encoding}
+
+
+def _probe(model: FittedModel) -> Array:
+    """Its outputs for a few fixed rows."""
+    inputs = len(model.encoding.input_names)
+    # From 0 to 1, which also suits a module that looks its inputs up.
+    return model.network.logits(np.sin(np.arange(4 * inputs) ** 2.0).reshape(4, inputs) ** 2)
 
 
 def read_saved(content: bytes) -> Saved:

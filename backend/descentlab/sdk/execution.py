@@ -146,7 +146,7 @@ def _train(job: LocalJob, setup: Setup, cores: Cores, control: Control) -> Saved
             pieces.append(run.advance(seconds=_SLICE_SECONDS))
             control.share = run.epoch / max(epochs, 1)
             control.note = f"epoch {run.epoch:,}/{epochs:,}  {score_note(run.metrics)}"
-        findings = {**run.summary(), **({} if control.stopping else assess(run))}
+        findings = {**run.summary(), **assess(run, in_haste=control.stopping)}
     if run.status == "done":
         control.share = 1
     status = Status.CANCELLED if run.status == "running" else Status(run.status)

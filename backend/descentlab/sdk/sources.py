@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,54 @@ import numpy as np
 
 from descentlab.data.encoding import Encoding
 from descentlab.data.library import FolderLibrary, MemoryLibrary, default_data_dir
-from descentlab.data.samples import Array, Samples, is_gap, listed, numbered_names
+from descentlab.data.samples import PARTS, Array, Samples, listed, numbered_names
 from descentlab.data.tables.read import read_columns, read_table, rows_of_file
-from descentlab.data.tables.table import Table
+from descentlab.data.tables.split_columns import with_groups
+from descentlab.sdk.arrays import (
+    array_samples,
+    as_columns,
+    check_lengths,
+    group_numbers,
+    input_array,
+    is_image,
+    stacked,
+    target_columns,
+    target_named,
+    with_targets,
+)
 from descentlab.sdk.execution import LocalJob
-from descentlab.sdk.settings import parsed, plain
-from descentlab.spec.base import MAX_MAGNITUDE, MAX_ROWS
-from descentlab.spec.data import Reading, StoredData, TableData, Task
+from descentlab.sdk.settings import parsed
+from descentlab.spec.data import Reading, StoredData, TableData
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json
 
+GROUPS, PART = "groups", "part"  # the columns that stand for `groups`, `test` and `validation`
 LOCAL_ID = "local"  # the `dataset` of a spec that runs on the caller's rows
+
+
+@dataclass(frozen=True)
+class Given:
+    """The caller's rows. `test` and `validation` are each `(x, y)`, or a table like `x`."""
+
+    x: Any = None
+    y: Any = None
+    test: Any = None
+    validation: Any = None
+    groups: Any = None
+
+    @property
+    def parts(self) -> dict[str, tuple[Any, Any]]:
+        parts = {"train": (self.x, self.y)}
+        for name, rows in {"validation": self.validation, "test": self.test}.items():
+            if (
+                isinstance(rows, tuple | list)
+                and len(rows) == 2
+                and not isinstance(rows[1], Mapping)
+            ):
+                parts[name] = rows[0], rows[1]
+            elif rows is not None:
+                parts[name] = rows, self.y if _names_columns(self.y) else None
+        return parts
 
 
 class AbsentRows(MemoryLibrary):
@@ -35,14 +71,15 @@ class AbsentRows(MemoryLibrary):
 
 
 def job_of(
-    settings: Json, x: Any, y: Any, folder: Path = Path(), data_dir: Path | None = None
+    settings: Json, given: Given, folder: Path = Path(), data_dir: Path | None = None
 ) -> LocalJob:
-    """`x` and `y` replace the rows that `settings` names. A `data.path` starts from `folder`."""
-    if x is None and y is not None:
+    """`given` replaces the rows that `settings` names. A `data.path` starts from `folder`."""
+    if given.x is None and given.y is not None:
         raise Refusal("Give the inputs too, or leave the targets out.", "x")
+    x = table_path(settings, folder) if given.x is None else given.x
     if x is None:
-        x = table_path(settings, folder)
-    if x is None:
+        for name in (name for name, rows in vars(given).items() if rows is not None):
+            raise Refusal("This goes with rows of your own. Give those too.", name)
         data = settings.get("data")
         if isinstance(data, dict) and data.get("dataset") == LOCAL_ID:
             raise Refusal(
@@ -52,11 +89,12 @@ def job_of(
             )
         return LocalJob(parsed(settings), FolderLibrary(data_dir or default_data_dir()))
     settings = {**settings, "data": own_data(settings.get("data", {}))}
+    given = replace(given, x=x)
+    if isinstance(given.groups, str):
+        settings["data"]["group_by"], given = given.groups, replace(given, groups=None)
     if isinstance(x, str | os.PathLike):
-        return _from_file(settings, Path(x).expanduser(), y)
-    if (columns := _as_columns(x)) is not None:
-        return _from_columns(settings, columns, y)
-    return _from_arrays(settings, x, y)
+        return _from_file(settings, given)
+    return (_from_arrays if as_columns(x) is None else _from_columns)(settings, given)
 
 
 def own_data(data: Any) -> Json:
@@ -82,178 +120,128 @@ def table_path(settings: Json, folder: Path) -> Path | None:
 def new_rows(rows: Any, encoding: Encoding, reading: Json) -> Any:
     """Rows to predict. A path is read as the model's own table was, with `reading`."""
     if not isinstance(rows, str | os.PathLike):
-        return rows
+        return input_array(rows) if hasattr(rows, "toarray") else rows
     return rows_of_file(Path(rows).expanduser(), encoding, Reading.parse(reading))
 
 
-def _from_file(settings: Json, path: Path, y: Any) -> LocalJob:
-    data = {**settings["data"], "target": _target_named(settings["data"], y)}
+def _names_columns(y: Any) -> bool:
+    return isinstance(y, str) or (
+        isinstance(y, list | tuple) and all(isinstance(n, str) for n in y)
+    )
+
+
+def _from_file(settings: Json, given: Given) -> LocalJob:
+    if given.groups is not None:
+        raise Refusal("For a file, give the name of the column that has the groups.", "groups")
+    paths = {}
+    for name, (path, _) in given.parts.items():
+        if not isinstance(path, str | os.PathLike):
+            raise Refusal("The training rows are a file, so give a file's path here too.", name)
+        paths[name] = Path(path).expanduser()
+    data = {**settings["data"], "target": target_named(settings["data"], given.y)}
     reading = data.pop("reading", {})
-    table = read_table(path, Reading.under("data.reading", reading))
+    table = read_table(paths.pop("train"), Reading.under("data.reading", reading), paths)
+    if paths:
+        data = _with_column(data, "part_from", table.info.part_column)
     return LocalJob(parsed({**settings, "data": data}), MemoryLibrary(table), reading=reading)
 
 
-def _from_columns(settings: Json, x: Mapping[str, Any], y: Any) -> LocalJob:
+def _with_column(data: Json, setting: str, column: str | None) -> Json:
+    if data.get(setting) not in (None, False, column):
+        raise Refusal("This is given twice, as a column and as rows. Keep one.", f"data.{setting}")
+    return data | {setting: column}
+
+
+def _from_columns(settings: Json, given: Given) -> LocalJob:
     data = dict(settings["data"])
     reading = data.pop("reading", {})
-    columns, data["target"] = _with_targets(x, y, data)
+    first, data["target"] = with_targets(as_columns(given.x) or {}, given.y, data)
+    tables = {"train": first}
+    for name, (x, y) in list(given.parts.items())[1:]:
+        tables[name] = _like(first, data, x, y, name)
+    columns = {name: stacked([table[name] for table in tables.values()]) for name in first}
+    counts = [len(next(iter(table.values()))) for table in tables.values()]
+    if len(tables) > 1:
+        data = _with_column(data, "part_from", _unused(PART, columns))
+        columns[data["part_from"]] = np.repeat(list(tables), counts)
+    if given.groups is not None:
+        data = _with_column(data, "group_by", _unused(GROUPS, columns))
+        columns[data["group_by"]] = group_numbers(given.groups, counts[0], sum(counts))
     spec = parsed({**settings, "data": data})
     assert isinstance(spec.data, TableData)
     table = read_columns(columns, Reading.under("data.reading", reading).types)
-    library = MemoryLibrary(_with_exact_labels(table, columns, spec.data))
+    library = MemoryLibrary(table)
     return LocalJob(spec, library, reading=reading)
 
 
-def _from_arrays(settings: Json, x: Any, y: Any) -> LocalJob:
-    """Large arrays never become lists: the spec only names them, and the library holds them."""
-    rows, data = _input_array(x), settings["data"]
-    if y is None or np.isscalar(y):
-        raise Refusal("Give a target for each row. Only a table has columns to name.", "y")
-    if rows.dtype.kind not in "biuf" or data.get("inputs") or data.get("reading"):
-        cells = rows.reshape(len(rows), -1).T
-        named = dict(zip(numbered_names(len(cells)), cells, strict=True))
-        return _from_columns(settings, named, _target_columns(y))
-    data = {"standardize": not _is_image(rows), "target": "y", **data}
-    spec, library = parsed({**settings, "data": data}), MemoryLibrary()
-    assert isinstance(spec.data, TableData)
-    library.add(spec.data, _array_samples(rows, y, spec.data.task))
-    return LocalJob(spec, library, row_shape=rows.shape[1:] or (1,))
-
-
-def _input_array(x: Any) -> Array:
-    try:
-        rows = np.asarray(np.ma.filled(x.astype(float), np.nan) if np.ma.isMaskedArray(x) else x)
-    except ValueError:
-        raise Refusal("Every row needs the same number of inputs.", "x") from None
-    if rows.dtype.kind in "UO" and rows.ndim:
-        rows = np.asarray(x, object)  # numbers among words stay numbers
-        if not any(isinstance(cell, str) for cell in rows.flat):
-            with suppress(TypeError, ValueError, OverflowError):
-                rows = rows.astype(np.float64)  # None is a gap
-    if rows.ndim == 0 or rows.size == 0 or rows.dtype.kind == "c":
-        raise Refusal("Give rows of inputs: a dense array, a data frame or a file's path.", "x")
-    if len(rows) > MAX_ROWS:
-        raise Refusal(f"The limit is {MAX_ROWS:,} rows. Use a sample of them.", "x")
-    return rows
-
-
-def _is_image(rows: Array) -> bool:
-    return rows.dtype == np.uint8 and rows.ndim > 2
-
-
-def _array_samples(rows: Array, y: Any, task: Task | None) -> Samples:
-    # A copy, so that a result is not changed by what later happens to the caller's array.
-    x = rows.astype(np.uint8 if _is_image(rows) else np.float64, order="C").reshape(len(rows), -1)
-    if max(np.fmax.reduce(x, None), -float(np.fmin.reduce(x, None))) > MAX_MAGNITUDE:
-        raise Refusal(f"Inputs must lie within ±{MAX_MAGNITUDE:g}. Give NaN for a gap.", "x")
-    gaps = 0 if _is_image(rows) else np.count_nonzero(np.isnan(x))
-    if gaps == x.size:
-        raise Refusal("Every input is a gap, which leaves nothing to learn from.", "x")
-    targets = y if isinstance(y, list | tuple) else np.asarray(y)
-    _check_lengths(x, targets)
-    if np.ma.is_masked(y) or _has_gaps(targets):
-        raise Refusal("Some rows have no target. Drop them.", "y")
-    if str(getattr(y, "dtype", "")).lower().startswith("categor"):
-        task = task or "classification"
-    try:
-        samples = Samples.from_arrays(x, targets, task)
-    except Refusal as refusal:
-        raise Refusal(refusal.message, "y") from None
-    notes = (f"Gaps in the inputs, filled from the training rows: {gaps:,}.",) if gaps else ()
-    return replace(samples, notes=notes)
-
-
-def _has_gaps(targets: Any) -> bool:
-    if isinstance(targets, np.ndarray) and targets.dtype != object:
-        return targets.dtype.kind == "f" and bool(np.isnan(targets).any())
-    # Among words, NumPy would turn NaN into the label "nan".
-    return any(map(is_gap, targets))
-
-
-def _as_columns(rows: Any, field: str = "x") -> dict[str, Any] | None:
-    """None for what has no column names, such as an array."""
-    if isinstance(rows, list | tuple) and rows and all(isinstance(r, Mapping) for r in rows):
-        names = dict.fromkeys(name for row in rows for name in row)
-        rows = {name: [row.get(name) for row in rows] for name in names}
-    if isinstance(rows, Mapping):
-        labels = list(rows)
-    elif isinstance(rows, np.ndarray) and rows.dtype.names:
-        labels = list(rows.dtype.names)
-    elif hasattr(rows, "columns"):
-        labels = list(rows.columns)
-    else:
-        return None
-    columns = {str(label): rows[label] for label in labels}
-    if len(columns) < len(labels):
-        raise Refusal("Two columns have the same name. Rename one.", field)
+def _like(first: Mapping[str, Any], data: Json, x: Any, y: Any, field: str) -> dict[str, Any]:
+    """Held-out rows, under the names of the training rows' columns."""
+    if (columns := as_columns(x, field)) is None:
+        raise Refusal("The training rows have named columns, so give these their names too.", field)
+    if y is not None and not np.isscalar(y):
+        columns, targets = with_targets(columns, y, data)
+        names = [np.atleast_1d(each).tolist() for each in (data["target"], targets)]
+        if set(names[0]) != set(names[1]):
+            columns |= {name: columns[own] for name, own in zip(*names, strict=False)}
+    if absent := [name for name in first if name not in columns]:
+        raise Refusal(f"These rows have no {listed(absent)}, which the training rows have.", field)
     return columns
 
 
-def _target_named(data: Json, y: Any) -> Any:
-    names = plain(y) if y is not None else data.get("target")
-    if not all(isinstance(name, str) for name in (names if isinstance(names, list) else [names])):
-        raise Refusal("Name the column to predict: y='price', or --target price.", "data.target")
-    return names
+def _unused(name: str, taken: Mapping[str, Any]) -> str:
+    return _unused(f"{name}_", taken) if name in taken else name
 
 
-def _target_columns(y: Any) -> dict[str, Any]:
-    if (columns := _as_columns(y, "y")) is not None:
-        return columns
-    cells = y if isinstance(y, np.ndarray) or getattr(y, "ndim", 0) == 1 else np.asarray(y, object)
-    is_ragged = isinstance(y, list | tuple) and any(
-        isinstance(c, list | tuple | np.ndarray) for c in cells.flat
-    )
-    if cells.ndim > 2 or is_ragged:
-        raise Refusal("Give each row a label, a number, or the same number of numbers.", "y")
-    if cells.ndim == 2:
-        numbered = enumerate(cells.T.tolist(), 1)
-        return {f"y{number}" if cells.shape[1] > 1 else "y": column for number, column in numbered}
-    return {str(getattr(y, "name", None) or "y"): y}
+def _from_arrays(settings: Json, given: Given) -> LocalJob:
+    """Large arrays never become lists: the spec only names them, and the library holds them."""
+    data, parts = settings["data"], {}
+    for name, (x, y) in given.parts.items():
+        if y is None or np.isscalar(y):
+            if name == "train":
+                raise Refusal("Give a target for each row. Only a table has columns to name.", "y")
+            raise Refusal(f"Give the inputs and their targets: {name}=(x, y).", name)
+        rows = input_array(x)
+        parts[name] = rows, y
+        check_lengths(rows, y)
+        first = parts["train"][0]
+        if rows.shape[1:] != first.shape[1:] or is_image(rows) != is_image(first):
+            raise Refusal(
+                f"These rows are {rows.dtype} of shape {rows.shape[1:]}, and the training rows "
+                f"{first.dtype} of shape {first.shape[1:]}. Give them in the same form.",
+                name,
+            )
+    by_name = [
+        data.get(name) for name in ("inputs", "reading", "order_by", "group_by", "part_from")
+    ]
+    if any(rows.dtype.kind not in "biuf" for rows, _ in parts.values()) or any(
+        value and value not in (GROUPS, PART) for value in by_name
+    ):
+        named = {name: (_numbered(rows), target_columns(y)) for name, (rows, y) in parts.items()}
+        tables = {name: rows | y for name, (rows, y) in named.items() if name != "train"}
+        return _from_columns(settings, Given(*named["train"], groups=given.groups, **tables))
+
+    columns = {
+        "group_by": given.groups is not None and GROUPS,
+        "part_from": len(parts) > 1 and PART,
+    }
+    for setting, how in (("group_by", "groups="), ("part_from", "test= or validation=")):
+        if data.get(setting) and not columns[setting]:
+            raise Refusal(f"This spec was run with {how}. Give that again.", f"data.{setting}")
+    data = {"standardize": not is_image(first), "target": "y", **data, **columns}
+    spec, library = parsed({**settings, "data": data}), MemoryLibrary()
+    assert isinstance(spec.data, TableData)
+    inputs, targets = zip(*parts.values(), strict=True)
+    rows = np.concatenate(inputs) if len(inputs) > 1 else first
+    samples = array_samples(rows, stacked(targets), spec.data.task)
+    if len(parts) > 1:
+        counts = [len(rows) for rows, _ in parts.values()]
+        samples = replace(samples, parts=np.repeat([*map(PARTS.index, parts)], counts))
+    if given.groups is not None:
+        samples = with_groups(samples, group_numbers(given.groups, len(first), len(rows)), "group")
+    library.add(spec.data, samples)
+    return LocalJob(spec, library, row_shape=first.shape[1:] or (1,))
 
 
-def _with_targets(x: Mapping[str, Any], y: Any, data: Json) -> tuple[dict[str, Any], Any]:
-    """The columns of `x`, with those of `y` unless it names some; and the targets' names."""
-    if y is None or np.isscalar(y):
-        return dict(x), _target_named(data, None if y is None else str(y))
-    are_names = isinstance(y, list | tuple) and all(isinstance(n, str) and n in x for n in y)
-    if are_names and 0 < len(y) == len(set(y)):
-        return dict(x), list(y)
-    targets = _target_columns(y)
-    if "y" in x and list(targets) == ["y"] and getattr(y, "name", None) is None:
-        targets = {"target": targets["y"]}
-    if shared := sorted(x.keys() & targets.keys()):
-        raise Refusal(
-            f"x has a column {listed(shared)} too, and a target cannot be an input. Drop or "
-            "rename it, or give its name as y.",
-            "y",
-        )
-    _check_lengths(next(iter(x.values()), ()), next(iter(targets.values()), ()))
-    return {**x, **targets}, next(iter(targets)) if len(targets) == 1 else list(targets)
-
-
-def _check_lengths(x: Any, y: Any) -> None:
-    if not hasattr(x, "__len__") or not hasattr(y, "__len__") or getattr(y, "ndim", 1) == 0:
-        raise Refusal("Give the inputs and the targets as lists, arrays or columns.", "y")
-    if len(x) != len(y):
-        raise Refusal(f"x has {len(x):,} rows but y has {len(y):,}.", "y")
-
-
-def _with_exact_labels(table: Table, columns: Mapping[str, Any], data: TableData) -> Table:
-    """Keep "007", "NA" and "True" as the words that they are, so that predictions can equal y."""
-    names = [column.name for column in table.info.columns]
-    if not isinstance(data.target, str) or data.target not in names:
-        return table
-    place = names.index(data.target)
-    info, cells = table.info.columns[place], list(columns.values())[place]
-    if (data.task or info.task) != "classification" or np.asarray(cells).dtype.kind in "biuf":
-        return table
-    cells = np.asarray(cells, object).tolist()
-    distinct = {cell for cell in set(cells) if not is_gap(cell) and cell != ""}
-    if not any(all(isinstance(cell, kind) for cell in distinct) for kind in (str, bool)):
-        return table
-    index = {label: number for number, label in enumerate(sorted(distinct))}
-    infos, values = list(table.info.columns), list(table.values)
-    exact = {"type": "category", "categories": list(index), "doubt": None}
-    infos[place] = info.model_copy(update=exact)
-    values[place] = np.array([index.get(cell, np.nan) for cell in cells], np.float64)
-    return Table(table.info.model_copy(update={"columns": infos}), values)
+def _numbered(rows: Array) -> dict[str, Any]:
+    cells = rows.reshape(len(rows), -1).T
+    return dict(zip(numbered_names(len(cells)), cells, strict=True))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import cloudpickle
@@ -255,6 +255,7 @@ class TorchBackend:
 
     make: Callable[[int], Any]
     row_shape: tuple[int, ...]
+    width: int | None = None  # one that the job uses, at which a result notes the module's layers
 
     def __post_init__(self) -> None:
         if isinstance(self.make, torch.nn.Module) or not callable(self.make):
@@ -275,7 +276,15 @@ class TorchBackend:
 
     @property
     def marks(self) -> Json:
-        return {"custom_network": {"row_shape": self.row_shape}}
+        return {"custom_network": {"row_shape": self.row_shape, "layers": self.layers}}
+
+    @cached_property
+    def layers(self) -> list[str]:
+        """The names of the module's classes, by which to know it again."""
+        with drawing_from(torch.Generator()):
+            module = self.make(self.width) if self.width else None
+        parts = module.modules() if isinstance(module, torch.nn.Module) else ()
+        return [type(part).__name__ for part in parts]
 
     def described(self, model: Model) -> None:
         """The spec's one layer only carries the width."""
