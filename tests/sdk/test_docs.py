@@ -1,4 +1,4 @@
-"""The examples of docs/python.md, run as they stand."""
+"""The examples of docs/python.md and docs/scores.md, run as they stand."""
 
 import json
 import os
@@ -16,11 +16,12 @@ from typer.main import get_command
 from descentlab.cli import app
 from descentlab.experiments.kinds import KINDS
 
-PAGE = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "python.md").read_text(encoding="utf-8")
 
 
-def examples(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+def examples(language, page=PAGE):
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
 @pytest.fixture(autouse=True)
@@ -45,6 +46,13 @@ def test_the_other_python_examples(server):
     assert names["best"].spec["training"]["learning_rate"] == 0.01
     assert names["remote"].status == "done"
     assert names["longer"].history["train_cost"][0] == names["fuel"].metrics["train_cost"]
+
+
+def test_the_examples_of_splits():
+    names = {}
+    exec(*examples("python", (DOCS / "scores.md").read_text(encoding="utf-8")), names)
+    assert names["by_patient"].sizes["test"] == names["given"].sizes["test"] == 150
+    assert len(names["search"].cells) == 6
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="the examples are for a POSIX shell")
