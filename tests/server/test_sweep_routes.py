@@ -24,6 +24,11 @@ def cells(server, job):
     return server.get(f"{job}/result")["cells"]
 
 
+def by_epoch(metrics):
+    """Those that a curve has too."""
+    return {name: value for name, value in metrics.items() if not name.endswith("_rmse")}
+
+
 def metrics_of(server, spec):
     return server.get(f"jobs/{server.finish(spec)}/result")["metrics"]
 
@@ -65,7 +70,7 @@ def test_curves_come_in_pages_and_end_with_their_cells_scores(server, job, cells
     assert [(len(page["curves"]), page["total"]) for page in pages] == [(10, 18), (8, 18), (0, 18)]
     for curve, cell in zip(pages[0]["curves"] + pages[1]["curves"], cells, strict=True):
         assert (curve["epochs"][0], curve["epochs"][-1]) == (0, 300)
-        assert {name: scores[-1] for name, scores in curve["history"].items()} == cell["metrics"]
+        assert {name: at[-1] for name, at in curve["history"].items()} == by_epoch(cell["metrics"])
 
 
 def test_the_same_cells_can_be_seen_along_another_axis(server, job, cells):
@@ -86,7 +91,8 @@ def test_a_cells_spec_trains_that_very_model_to_any_epoch(server, job, cells):
     assert metrics_of(server, server.get(f"{job}/cells/15/spec")) == cells[15]["metrics"]
     (curve,) = server.get(f"{job}/curves", offset=15, limit=1)["curves"]
     earlier = server.get(f"{job}/cells/15/spec", epoch=curve["epochs"][30])
-    assert metrics_of(server, earlier) == {name: at[30] for name, at in curve["history"].items()}
+    then = {name: at[30] for name, at in curve["history"].items()}
+    assert by_epoch(metrics_of(server, earlier)) == then
 
 
 def test_an_exact_fit_opens_as_a_run_with_its_scores(server):
