@@ -26,6 +26,7 @@ from descentlab.spec.job import JobSpec, parse_job
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
 from descentlab.spec.upgrade import spec_of
+from descentlab.version import VERSION
 from descentlab.wire import Json, to_json
 
 FORMAT = 2
@@ -101,7 +102,13 @@ class Saved:
 
     def check_rows(self, samples: Samples) -> None:
         if samples.digest != self.result["data"]["hash"]:
-            raise Refusal("These are not the rows that the job ran on: their hash differs.", "x")
+            then = self.result["version"]
+            doubt = f" If they are, Descent Lab {then} read them differently: run the job again."
+            raise Refusal(
+                "These are not the rows that the job ran on: their hash differs."
+                + doubt * (then != VERSION),
+                "x",
+            )
 
     def to_safetensors(self) -> bytes:
         document = self._document()
