@@ -77,6 +77,8 @@ def read_number(cell: str, mark: DecimalMark | None = None) -> float | None:
         text = text[0] + text[1:].lstrip()
     elif text.startswith("(") and text.endswith(")") and ("." in text or "," in text):
         text = "-" + text[1:-1].strip()  # (7.00) is an accountant's, but (7) could be anything
+    elif re.fullmatch(r"\d.*[.,]\d+-", text):
+        text = "-" + text[:-1]  # and 2- could be a grade
     if not (match := _NUMERALS[mark].fullmatch(text)):
         return None
     number = float(text.replace(match["by"] or " ", "").replace(",", "."))

@@ -116,9 +116,9 @@ def infer_task(y: Array) -> Task:
     if len(distinct) <= MOST_INFERRED_CLASSES:
         are_even = high > 0.2 or len(distinct) <= 6 or distinct[0] != 0
     else:
-        are_balanced = counts.min() >= 0.8 * counts.max() and len(distinct) <= MAX_OUTPUTS
+        are_balanced = counts.min() >= 0.9 * counts.max() and len(distinct) <= MAX_OUTPUTS
         is_level = len(distinct) <= MOST_EVEN_CLASSES and min(low, high) > 0.55
-        are_even = distinct[0] >= 0 and counts.mean() >= 3 and (are_balanced or is_level)
+        are_even = counts.mean() >= 3 and ((distinct[0] == 0 and is_level) or are_balanced)
     return "classification" if are_numbered and are_even else "regression"
 
 

@@ -15,7 +15,7 @@ from descentlab.data.tables.selection import table_samples
 from descentlab.spec.base import MAX_ROWS
 from descentlab.spec.data import MAX_TABLE_COLUMNS
 from descentlab.spec.refusal import Refusal
-from tests.support.data_files import cells, names
+from tests.support.data_files import cells, encoding_of, names
 
 ROWS = [["x", "kind"], [1.234, "a"], [2.5, "b"], [1234, "a"], [None, "b"]]
 SHEET = "xl/worksheets/sheet1.xml"
@@ -87,6 +87,35 @@ def test_the_largest_visible_sheet_is_read_unless_another_is_chosen(read):
         read(file, sheet="blank")
 
 
+def test_a_formula_without_its_value_is_refused(read):
+    with pytest.raises(Refusal, match=r"formula in B3 has no saved value\. Open the workbook"):
+        read(book(data=[["x", "y"], [1, 2], [2, "=A3*2"]]))
+    saved = b'<c r="B2"><f>A2*2</f><v>6</v></c><c r="C2" t="str"><f>""</f><v></v></c>'
+    rows = b'<row r="2"><c r="A2"><v>3</v></c>' + saved + b"</row>"
+    sheet = b"<worksheet><sheetData>" + rows + b"</sheetData></worksheet>"
+    assert cells(read(repacked({SHEET: [sheet]})), "column_2") == [6]
+
+
+def test_a_percentage_is_typed_as_the_sheet_shows_it(read):
+    def dress(sheet):
+        for row in (2, 3):
+            sheet.cell(row, 2).number_format = "0.0%"
+            sheet.cell(row, 3).number_format = '0"%"'
+
+    rows = [[None, "share", "mark", "y"], [None, 0.125, 12, 1.5], [None, 0.5, 50, 2]]
+    encoding = encoding_of(read(book(dress, about=[["Rates"]], data=rows)), "y")
+    assert encoding.numbers([["25%", 25], [0.25, 25]]).tolist() == [[0.25, 25]] * 2
+    with pytest.raises(Refusal, match="'25%' for 'mark'"):
+        encoding.numbers([[0.25, "25%"]])
+
+
+def test_a_sheets_types_win_over_guesses(read):
+    rows = [["region", "x", "price"], ["1", 1.234, "1,5"], ["2", 2.5, "2,5"]]
+    for reading in ({}, {"decimal": ","}):
+        table = read(book(data=rows), **reading)
+        assert [cells(table, name) for name in rows[0]] == [["1", "2"], [1.234, 2.5], [1.5, 2.5]]
+
+
 def test_a_long_sheet_of_notes_does_not_hide_the_table(read):
     table = read(book(about=[[f"Remark {line}"] for line in range(30)], data=ROWS))
     assert names(table) == ["x", "kind"]
@@ -144,6 +173,33 @@ def test_arff_keeps_its_declared_types(read):
     assert cells(table, "count") == [2.5, 4, 0]
     assert cells(table, "grade") == ["3", "NA", "1"]
     assert cells(table, "day") == [18263, 18264, 18265]
+
+
+def test_arff_in_all_its_forms(read):
+    people = ",".join(f"p{number}" for number in range(1200))
+    table = read(
+        f"@relation r\n@attribute who {{{people}}}\n@attribute class integer [0,3] % a range\n"
+        "@attribute 'the day' date 'dd/MM/yyyy'\n@attribute zip string\n@data\n"
+        "p1\t0\t'02/01/1970'\t10\n"
+        "p2, 1, 03/01/1970, '?' % a remark\n"
+        "p3,1,?,'it\\'s, 50%',{2}\n"
+        "{1 3, 2 ?, 3 10}, {0.5}\n"
+    )
+    assert cells(table, "who") == ["p1", "p2", "p3", "p0"]
+    assert cells(table, "the day") == [1, 2, None, None]
+    assert cells(table, "zip") == ["10", "?", "it's, 50%", "10"]
+    assert table_samples(table, "class").y.ravel().tolist() == [0, 1, 1, 3]
+
+
+def test_an_arff_column_with_too_many_names_is_left_out(read):
+    people = [f"p{number}" for number in range(1200)]
+    head = f"@relation r\n@attribute who {{{','.join(people)}}}\n@attribute x real\n@data\n"
+    table = read(head + "".join(f"{person},0.5\n" for person in people))
+    assert (table.info.rows, table.info.columns[0].left_out) == (1200, "identifier")
+
+
+def test_a_word_in_an_arff_column_of_numbers_is_named(read):
+    assert "'fast' on line 12" in read(ARFF + "fast,2,3,2020-01-05").info.columns[0].doubt
 
 
 @pytest.mark.parametrize("row", ["1,2,7,2020-01-05", "1,2"])

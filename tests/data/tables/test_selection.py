@@ -121,3 +121,9 @@ def test_a_number_that_marked_gaps_in_the_file_does_so_in_raw_rows(read):
     table = read("a,b,y\n4,-999,1\n-999,-950,5\n2,3,2\n")
     encoding = prepared(table, target="y", test_fraction=0).encoding
     np.testing.assert_array_equal(encoding.numbers([[-999, -999]]), [[np.nan, -999]])
+
+
+def test_the_preview_is_read_back_as_the_table_was(read):
+    table = read("a;b;day;y\n1,125;4.500 €;13.01.2020;1\n0,5;12.000 €;02.03.2020;2,5\n")
+    numbers = prepared(table, target="y", test_fraction=0).encoding.numbers(table.info.preview)
+    assert numbers.tolist() == [[1.125, 4500, 18274], [0.5, 12000, 18323]]

@@ -19,7 +19,15 @@ from descentlab.data.cells import GAPS, NONES, NUMBER_GAPS, OTHER_MARK, Notation
 from descentlab.data.samples import Array, listed, loose_spelling
 from descentlab.data.tables import profile
 from descentlab.data.tables.profile import Typed
-from descentlab.data.tables.raw import JOINT, RawTable, is_date, is_number, read_numbers, unit_of
+from descentlab.data.tables.raw import (
+    JOINT,
+    RawTable,
+    is_date,
+    is_number,
+    is_reading,
+    read_numbers,
+    unit_of,
+)
 from descentlab.spec.data import ColumnType, DecimalMark, Reading
 from descentlab.spec.refusal import Refusal
 
@@ -74,14 +82,15 @@ class RawColumn:
     def are_dates(self) -> bool:
         # 20200131 is a date only under a name that says so.
         named = _DATE_NAME.search(self.heading or "")
-        dates = sum((bool(named) or not is_number(text)) and is_date(text) for text in self.sample)
-        return self.wanted == "date" if self.wanted else 2 * dates > len(self.sample)
+        sample = self.sample[:: len(self.sample) // 10 + 1]
+        dates = sum(is_date(text) and bool(named or not text.isdecimal()) for text in sample)
+        return self.wanted == "date" if self.wanted else 2 * dates > len(sample)
 
     @cached_property
     def may_be_numbers(self) -> bool:
         if self.wanted not in (None, "category"):
             return self.wanted == "number"
-        words = [text for text in self.sample if not is_number(text)]
+        words = [text for text in self.sample if not is_reading(text)]
         numbers = len(self.sample) - len(words)
         mostly = numbers >= len(words) or (numbers > 0 and len(set(words)) <= FEW_WORDS)
         return mostly and (self.wanted is not None or not self.are_codes)
@@ -110,13 +119,15 @@ class RawColumn:
         return cell.without_unit(self.joined, self.unit)
 
     @cached_property
-    def proven(self) -> set[DecimalMark]:
-        """The decimal marks that its cells can only be read with."""
-        present = [mark for mark in _PROOFS if self.may_be_numbers and mark in self.numerals]
-        cells = JOINT + self.numerals + JOINT if present else ""
-        proven = {mark for mark in present if _PROOFS[mark].search(cells)}
-        # 1,234,567 proves the point without having one.
-        return proven or {mark for mark in _PROOFS if _PROOFS[mark].search(cells)}
+    def proven(self) -> DecimalMark | None:
+        """The decimal mark that some of its cells can only be read with."""
+        if not self.may_be_numbers or not ("." in self.numerals or "," in self.numerals):
+            return None
+        for cells in (cell.without_unit((JOINT * 2).join(self.sample), self.unit), self.numerals):
+            counts = {m: len(proof.findall(JOINT + cells + JOINT)) for m, proof in _PROOFS.items()}
+            if any(counts.values()):
+                return max(counts, key=counts.__getitem__)
+        return None
 
 
 def typed_columns(table: RawTable) -> Iterator[Typed]:
@@ -168,7 +179,7 @@ def _numbers(raw: RawColumn, mark: DecimalMark | None) -> Typed:
     )
     typed = profile.numbers(raw.name, raw.heading, values, declared=raw.wanted is not None)
     typed = typed.having(notes, unit=raw.unit or None, gap_number=marker, notation=notation)
-    if strays and raw.wanted is None and len(raw.proven) < 2 and _are_labels(typed, strays):
+    if strays and raw.wanted is None and _are_labels(typed, strays):
         return _words(raw)
     return _with_strays(typed, raw, strays, f"numbers in {raw.unit!r}" if raw.unit else "numbers")
 
@@ -253,6 +264,8 @@ def _are_labels(typed: Typed, strays: dict[str, list[int]]) -> bool:
     numbers = len(typed.values) - typed.info.missing
     if not distinct or NONES.issuperset(strays):
         return not distinct
+    if distinct > FEW_NUMBERS and all(map(is_reading, strays)):
+        return False
     if distinct <= FEW_NUMBERS and min(counts) > 2:
         return True
     if (distinct > FEW_NUMBERS and len(strays) <= FEW_WORDS) or (counts == [1] and numbers > 1):
@@ -290,7 +303,7 @@ def _categories(raw: RawColumn, mark: DecimalMark | None) -> Typed:
 
 def _words(raw: RawColumn) -> Typed:
     reading = raw.table.reading
-    places, words = profile.distinct(list(map(str.strip, raw.joined.split(JOINT))))
+    places, words = profile.distinct(map(str.strip, raw.joined.split(JOINT)))
     gaps = {"", *(reading.missing or ())} if raw.declared or reading.missing is not None else GAPS
     same, slips = dict[str, str](), dict[str, str]()
     if len(words) <= profile.MOST_SORTED:
@@ -302,7 +315,7 @@ def _words(raw: RawColumn) -> Typed:
         if reading.ignore_case or (reading.ignore_case is None and raw.wanted is None):
             counts = zip(words, np.bincount(places).tolist(), strict=True)
             same, slips = _spellings([pair for pair in counts if pair[0] not in gaps], reading)
-    labels = [None if word in gaps else same.get(word, word) for word in words]
+    labels = list(map((dict.fromkeys(gaps) | same).get, words, words))
     typed = profile.labels(raw.name, raw.heading, places, labels, raw.chosen, raw.declared)
     notes = [f"In {raw.name!r}, {quoted(odd)} is read as {quoted(same[odd])}." for odd in same]
     typed = typed.having(notes[:3], notation=Notation(missing=reading.missing))
@@ -361,17 +374,14 @@ _EITHER = _cell(r"([1-9]\d{0,2})([.,])(\d{3})")
 
 def decimal_marks(columns: Sequence[RawColumn]) -> Iterator[DecimalMark | None]:
     """Each column's mark, where it is given or the file shows it."""
-    in_file = cache(lambda: {mark for column in columns for mark in column.proven})
+    in_file = cache(lambda: {column.proven for column in columns if column.proven})
     for column in columns:
         separator = column.table.reading.separator
         usual = _SPREADSHEET_MARKS.get(separator)
         if given := column.notation.decimal or column.table.reading.decimal:
             yield given
-        elif not column.may_be_numbers:
-            yield None
-        elif column.proven:
-            sample = cell.without_unit(JOINT.join(column.sample), column.unit)
-            yield min(sorted(column.proven), key=lambda m: np.isinf(read_numbers(sample, m)).sum())
+        elif column.proven or not column.may_be_numbers:
+            yield column.proven
         elif not (either := _either(column)):
             yield next(iter(in_file())) if len(in_file()) == 1 else None
         elif in_file():

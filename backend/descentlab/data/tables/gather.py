@@ -35,7 +35,7 @@ def gather(
 ) -> RawTable:
     """`names` are columns that it is expected to have. `declare` adds what the format knows."""
     word, skipped = raw.line_word(format), reading.skip_rows or 0
-    rest = (row for row in rows if row[0] > skipped and not is_blank(row[1]))
+    rest = (row for row in rows if row[0] > skipped and "".join(row[1]).strip())
     head = []
     for row in islice(rest, HEAD_ROWS):
         check_shape(1, len(row[1]))

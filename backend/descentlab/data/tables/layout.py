@@ -3,7 +3,6 @@
 A row is judged by the rows below it: a number above numbers is data, a word above them a name.
 """
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -11,7 +10,7 @@ from statistics import median, mode
 from typing import NamedTuple
 
 from descentlab.data.cells import GAPS, NONES, NUMBER_GAPS, quoted, read_number, tidy
-from descentlab.data.tables.raw import is_date, is_number, unit_of
+from descentlab.data.tables.raw import is_date, is_number, is_reading, unit_of
 from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
 
@@ -100,7 +99,7 @@ class _Body:
                 gaps += bool(numeric and cell) and (cell in GAPS or cell in NONES)
             elif numeric:
                 # <0.1 is a reading. Above times in seconds, 100m is a name.
-                fits = is_date(cell) or (is_number(cell.lstrip("<>≤≥~")) and unit_of(cell) in units)
+                fits = is_date(cell) or (is_reading(cell) and unit_of(cell) in units)
                 numbers += fits
                 words += not fits
                 among_words += not fits and numeric < 1
@@ -121,7 +120,7 @@ class _Body:
 
     def doubt(self, row: list[str], is_header: bool) -> str | None:
         votes = self.votes(row)
-        if votes.words and (votes.numbers >= votes.words or re.match(r"[<≤] ?0[.,]", row[0])):
+        if votes.words and (votes.numbers >= votes.words):
             return "has both words and numbers above columns of numbers"
         if is_header and votes.known and not votes.words:
             return "has words that the rows below have too"

@@ -1,16 +1,16 @@
 """Describe a typed column, and judge whether there is anything to learn from it."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import compress, count
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from descentlab.data.samples import MOST_INFERRED_CLASSES, Array, as_label, infer_task
 from descentlab.data.tables.raw import is_date
-from descentlab.data.tables.table import MAX_CATEGORIES, ColumnInfo, Setting
+from descentlab.data.tables.table import MAX_CATEGORIES, SET_TO_TEXT, ColumnInfo, Setting
 from descentlab.spec.data import ColumnType
 from descentlab.spec.refusal import Refusal
 
@@ -19,6 +19,7 @@ BINS = 20
 PREVIEW_ROWS = 8
 PREVIEW_CHARACTERS = 80
 FEWEST_TO_JUDGE = 5
+MOST_NAMED_CLASSES = 100
 LONG_COUNT = 30
 MOST_SORTED = 20 * MAX_CATEGORIES
 POSTCODE = re.compile(r"(^|[\W_])(zip|zip.?code|post(al)?.?code|plz)$", re.IGNORECASE)
@@ -64,21 +65,24 @@ class Typed:
         ]
 
 
-def distinct(cells: Sequence[T]) -> tuple[Array, list[T]]:
+def distinct(cells: Iterable[T]) -> tuple[Array, list[T]]:
     """Each cell's place among the different cells, and those, as they first appear."""
     first: dict[T, int] = {}
-    rows = np.fromiter(map(first.setdefault, cells, count()), np.intp, len(cells))
-    return (np.cumsum(rows == np.arange(len(rows))) - 1)[rows], list(first)
+    rows = np.fromiter(map(first.setdefault, cells, count()), np.int32)
+    firsts = np.fromiter(first.values(), np.int32)
+    return np.searchsorted(firsts, rows), list(first)
 
 
 def numbers(name: str, heading: str | None, values: Array, declared: bool = False) -> Typed:
     """`heading` is the name as the file has it. Numbers that are `declared` are never classes."""
     typed, known = _quantities(name, values), values[~np.isnan(values)]
     different = typed.info.distinct
-    if not different or (known % 1).any():
+    if not different or (known != np.round(known)).any():
         return typed
     if not declared:
-        few = different <= min(MOST_INFERRED_CLASSES, len(known) / 3)
+        # Under a name like `class`, many numbers are classes only if they skip none.
+        most = MOST_NAMED_CLASSES if np.ptp(known) < different else MOST_INFERRED_CLASSES
+        few = different <= min(most, len(known) / 3)
         named = few and _CLASSES.search(heading or "")
         typed = typed.having(task="classification" if named else infer_task(known))
     words = _words_of(heading)
@@ -120,8 +124,11 @@ def labels(
     """`places` index `words`, where None is a gap. Equal cells get equal values, however many."""
     # Sorting very many would take long, and they cannot be categories anyway.
     if len(words) > MOST_SORTED:
-        kept = [word for word in words if word is not None]
-        codes = np.where([word is None for word in words], np.nan, np.arange(len(words)))
+        is_word = np.not_equal(np.array(words, object), np.array(None))
+        kept, codes = (
+            list(compress(words, is_word)),
+            np.where(is_word, np.arange(len(words)), np.nan),
+        )
     else:
         kept = sorted(set(words) - {None})
         index = dict(zip(kept, count(), strict=False))
@@ -148,7 +155,8 @@ def labels(
         task="classification" if categories else None,
     )
     written = [words[place] for place in places[:PREVIEW_ROWS]]
-    return _left_out(Typed(info, values, written), left_out or None)
+    typed = _left_out(Typed(info, values, written), left_out or None)
+    return typed.having(left_out=SET_TO_TEXT) if chosen == "text" else typed
 
 
 def numbers_as_categories(

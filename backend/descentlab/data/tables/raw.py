@@ -78,9 +78,16 @@ def is_blank(row: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=1 << 10)
 def is_number(cell: str) -> bool:
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal():
+        return True
     numeral = cells.without_unit(cell, unit_of(cell))
     numbers = (read_number(numeral, mark) for mark in OTHER_MARK)
     return any(number is not None and not isnan(number) for number in numbers)
+
+
+def is_reading(cell: str) -> bool:
+    """A number, or one with something added, such as <0.1 or 3+."""
+    return is_number(cell) or is_number(cell.strip("<>≤≥~()+-*"))
 
 
 def is_date(cell: str) -> bool:

@@ -23,7 +23,7 @@ from descentlab.data.tables.frames import typed_values
 from descentlab.data.tables.profile import Typed
 from descentlab.data.tables.raw import JOINT, Cells, RawTable, read_numbers, unique_names
 from descentlab.data.tables.table import Table, TableInfo, check_shape
-from descentlab.data.tables.totals import without_totals
+from descentlab.data.tables.totals import drop_totals
 from descentlab.spec.data import ColumnType, Reading
 from descentlab.spec.refusal import Refusal
 
@@ -39,7 +39,8 @@ def read_table(
     `parts` has a `validation` file, a `test` file or both, whose rows follow those of `path`.
     """
     reading = reading or Reading()
-    raw = without_totals(read_cells(path, reading))
+    raw = read_cells(path, reading)
+    drop_totals(raw)
     _check_names(raw.columns, reading)
     if not parts:
         return _table(list(typed_columns(raw)), raw, reading)
@@ -73,8 +74,8 @@ def rows_of_file(path: Path, encoding: Encoding, reading: Reading) -> dict[str, 
     """A file's columns for `encoding.numbers`. `reading` is what its table was given."""
     names = [column.name for column in encoding.columns]
     sources = encoding.source_columns or names
-    is_numbered = all(name == f"column_{place}" for place, name in enumerate(sources[:-1], 1))
-    raw = _further_file(path, reading, names, "x", is_numbered and sources[0] == "column_1")
+    is_numbered = sources[:2] == ["column_1", "column_2"]
+    raw = _further_file(path, reading, names, "x", is_numbered)
     columns, rows = RawColumn.all_of(raw), dict[str, Any]()
     for column, cells, found in zip(encoding.columns, columns, decimal_marks(columns), strict=True):
         notation = column.notation or Notation()
@@ -100,12 +101,10 @@ def _further_file(
 
     def read(**layout: Any) -> RawTable:
         raw = read_cells(path, reading.model_copy(update=layout), () if is_numbered else names)
+        drop_totals(raw)
         found = {name.casefold(): cells for name, cells in raw.columns.items()} | raw.columns
-        columns = {name: found.get(name) or found.get(name.casefold()) for name in names}
-        if absent := [name for name, cells in columns.items() if cells is None]:
+        if absent := [name for name in names if not {name, name.casefold()} & found.keys()]:
             raise Refusal(f"It has no column {listed(absent)}, only {listed(list(raw.columns))}.")
-        raw = without_totals(raw)
-        found = {name.casefold(): cells for name, cells in raw.columns.items()} | raw.columns
         return replace(raw, columns={n: found.get(n) or found[n.casefold()] for n in names})
 
     header = False if is_numbered else None

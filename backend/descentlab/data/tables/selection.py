@@ -6,7 +6,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from descentlab.data.samples import Array, Column, Label, Samples, as_label, listed
-from descentlab.data.tables.table import MAX_CATEGORIES, MAX_CELLS, ColumnInfo, Table
+from descentlab.data.tables.table import MAX_CATEGORIES, MAX_CELLS, SET_TO_TEXT, ColumnInfo, Table
 from descentlab.spec.base import MAX_INPUTS
 from descentlab.spec.data import Task
 from descentlab.spec.refusal import Refusal
@@ -23,6 +23,8 @@ def table_samples(
     targets = named_columns([target] if isinstance(target, str) else target, columns, "data.target")
     others = [column for column in columns.values() if column not in targets]
     chosen = named_columns(inputs, columns, "data.inputs") if inputs else _default_inputs(others)
+    if not (chosen := [column for column in chosen if column.left_out != SET_TO_TEXT]):
+        raise Refusal("Every input is set to text, which is left out. Name others.", "data.inputs")
     _check_usable(targets, chosen)
 
     y = np.column_stack([values[column.name] for column in targets])
@@ -67,7 +69,12 @@ def _default_inputs(others: list[ColumnInfo]) -> list[ColumnInfo]:
     if inputs := [column for column in others if column.left_out is None]:
         return inputs
     # Beside nothing but a target, 1, 2, 3, … is a time or a position rather than a row number.
-    if len(others) == 1 and others[0].type == "number" and others[0].distinct:
+    if (
+        len(others) == 1
+        and others[0].type == "number"
+        and others[0].distinct
+        and not others[0].groups
+    ):
         return others
     raise Refusal(
         "No column is left to learn from, as identifiers and free text are left out. "

@@ -16,6 +16,7 @@ MAX_UNPACKED_BYTES = 600_000_000  # a workbook's XML
 MAX_CELLS = 100_000_000  # in the table, and again once its categories are one-hot
 MAX_SHEET_CELLS = 25_000_000  # a sheet is held whole, empty cells and all
 MAX_CATEGORIES = 1_000
+SET_TO_TEXT = "set to text"  # such a column is left out even where it is named as an input
 Format = Literal["text", "arff", "xlsx", "columns"]
 Setting = Literal["types", "day_first", "ignore_case"]
 

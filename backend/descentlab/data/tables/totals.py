@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -12,71 +11,59 @@ from descentlab.data.samples import Array
 from descentlab.data.tables.columns import RawColumn, decimal_marks
 from descentlab.data.tables.raw import JOINT, RawTable, read_numbers
 
-MOST_CLOSING_ROWS = 10
 FEWEST_ROWS_WITHOUT_LABEL = 6
-_TOTAL = re.compile(r"totals?\b|gesamt\b|summe\b")
-_STATISTIC = re.compile(
-    r"(sum|average|avg|mean|median|min|max|sd|st(d|andard)?\.? ?dev\w*|std|count|n)\.?:?"
-)
+_TOTAL = ("total", "gesamt", "summe")
+_STATISTIC = r"total|sum|average|avg|mean|median|min|max|sd|std|st[a-z]*\.? ?dev\w*|count|n"
+_CLOSING = re.compile(rf"({JOINT} *(?:{_STATISTIC})[.: ]*)+$", re.IGNORECASE)
 
 
-def without_totals(raw: RawTable) -> RawTable:
+def drop_totals(raw: RawTable) -> None:
     columns, count = RawColumn.all_of(raw), len(raw.lines)
 
     def numbers() -> Iterator[Array]:
         for column, mark in zip(columns, decimal_marks(columns), strict=True):
-            if not column.may_be_numbers:
-                continue
-            values = read_numbers(column.numerals, mark or ".")
-            yield np.where(np.isinf(values), np.nan, values)
+            if column.may_be_numbers:
+                yield np.where(
+                    np.isinf(values := read_numbers(column.numerals, mark or ".")), np.nan, values
+                )
 
-    totals: set[int] = set()
-    closing = count
+    totals, closing = set[int](), count
     for column in columns:
-        if "e" in (lower := column.joined.lower()) or "a" in lower or "m" in lower:
-            closing = min(closing, count - _closing_labels(lower))
-            if "total" in lower or "gesamt" in lower or "summe" in lower:
-                named = [row for row, cell in enumerate(lower.split(JOINT)) if _TOTAL.search(cell)]
-                if named and any(_are_sums(named, values) for values in numbers()):
-                    totals.update(named)
+        # Labels like Mean and SD, unless they are categories that other rows have too.
+        if (end := _CLOSING.search(column.joined[-200:])) and column.joined.count(end[1][1:]) == 1:
+            closing = min(closing, count - end[0].count(JOINT))
+        named = _named_totals(column.joined)
+        totals.update(named if named and any(_are_sums(named, v) for v in numbers()) else ())
     # Whatever its label, a last row may be all sums. A mean could be data, so needs a label.
     last, labelled = min(closing, count - 1), closing < count
     if not totals and (labelled or count >= FEWEST_ROWS_WITHOUT_LABEL):
-        set_apart = last > 1 and raw.lines[last] - raw.lines[last - 1] > raw.lines[1] - raw.lines[0]
-        filled = 0
-        for values in numbers():
-            if not np.isnan(values[last]):
-                if not _sums_up(values[:last], values[last], labelled or set_apart):
-                    return raw
-                filled += 1
+        set_apart = raw.lines[last] - raw.lines[last - 1] > raw.lines[1] - raw.lines[0]
+        checks = (
+            _sums_up(v[:last], v[last], labelled or set_apart)
+            for v in numbers()
+            if v[last] == v[last]
+        )
         # One column could add up by chance.
-        if filled > 1 or (filled and (labelled or count > 20)):
+        if all(next(checks, False) for _ in range(1 if labelled or count > 20 else 2)) and all(
+            checks
+        ):
             totals.add(last)
-    if closing in totals:
-        totals.update(range(closing, count))
-    if not 0 < len(totals) < count:
-        return raw
-    kept = [row not in totals for row in range(count)]
-    more = f" and {len(totals) - 1:,} more" if len(totals) > 1 else ""
-    return replace(
-        raw,
-        columns={
-            name: cells._replace(joined=JOINT.join(compress(cells.joined.split(JOINT), kept)))
-            for name, cells in raw.columns.items()
-        },
-        lines=array("q", compress(raw.lines, kept)),
-        notes=[*raw.notes, f"Skipped {raw.place(min(totals))}{more}: totals or averages."],
-    )
+    totals.update(range(closing, count) if closing in totals else ())
+    if 0 < len(totals) < count:
+        more = f" and {len(totals) - 1:,} more" * (len(totals) > 1)
+        raw.notes.append(f"Skipped {raw.place(min(totals))}{more}: totals or averages.")
+        kept = [row not in totals for row in range(count)]
+        raw.lines = array("q", compress(raw.lines, kept))
+        for name, cells in raw.columns.items():
+            raw.columns[name] = cells._replace(
+                joined=JOINT.join(compress(cells.joined.split(JOINT), kept))
+            )
 
 
-def _closing_labels(joined: str) -> int:
-    """How many last rows have labels like Mean and SD, which no other row has."""
-    last = reversed(joined.rsplit(JOINT, MOST_CLOSING_ROWS)[1:])
-    for count, cell in enumerate(last):
-        is_label = _STATISTIC.fullmatch(cell.strip()) or _TOTAL.search(cell)
-        if not is_label or f"{JOINT}{joined}{JOINT}".count(JOINT + cell + JOINT) > 1:
-            return count
-    return 0
+def _named_totals(joined: str) -> list[int]:
+    lower = joined.lower() if any(letter in joined for letter in "tTmM") else ""
+    cells = lower.split(JOINT) if any(word in lower for word in _TOTAL) else ()
+    return [row for row, cell in enumerate(cells) if re.search(rf"({'|'.join(_TOTAL)})s?\b", cell)]
 
 
 def _are_sums(rows: list[int], values: Array) -> bool:
