@@ -262,8 +262,8 @@ def _show(info: TableInfo) -> None:
     table = Table("Column", "Type", "Missing", "Mean", "Histogram", "Left out", box=None)
     for column in info.columns:
         mean = "" if column.mean is None else f"{column.mean:.6g}"
-        if mean and column.type == "date":
-            mean = str(np.datetime64(round(float(mean) * 24 * 60), "m")).removeprefix("1970-01-01T")
+        if column.mean is not None and column.type == "date":
+            mean = str(np.datetime64(round(column.mean * 24 * 60), "m")).removeprefix("1970-01-01T")
         cells = (column.name, column.type, f"{column.missing:,}", mean, _bars(column))
         table.add_row(*cells, column.left_out or "")
     # Names are the user's text, so no markup is read in them.

@@ -75,6 +75,26 @@ def test_awkward_rows_mean_the_same_everywhere(server, tmp_path):
                 predict(rows)
 
 
+def test_typed_values_are_read_as_the_table_was(server, tmp_path):
+    lines = [
+        f"{n % 9 + 1}.{n:03} €;{n % 7},5 %;{n % 28 + 1:02}.03.2021;{n % 5 or 'k.A.'};{n % 6},25"
+        for n in range(40)
+    ]
+    path = tmp_path / "rows.csv"
+    path.write_text("\n".join(["cost;rate;day;rooms;y", *lines]), "utf-8")
+    with descentlab.Client(server.url) as lab:
+        job = lab.submit(
+            {}, path, target="y", reading={"missing": ["k.A."]}, epochs=2, dtype="float64"
+        )
+        result = job.wait()
+    typed = [["7.000 €", "2,5 %", "04.03.2021", "k.A."]]
+    expected = pytest.approx(result.predict([[7000, 2.5, "2021-03-04", None]]), rel=1e-9)
+    assert result.predict([[7, 2.5, "2021-03-04", None]]) != expected
+    assert server.post(f"jobs/{job.id}/predict", {"x": typed})["predictions"] == expected
+    for predict in predictors(result):
+        assert predict(typed) == expected
+
+
 def test_names_are_matched_wherever_both_sides_have_them():
     result = descentlab.train(FRAME, X @ [1, 5], epochs=2, dtype="float64")
     expected, turned = result.predict(X), FRAME[["x2", "x1"]]

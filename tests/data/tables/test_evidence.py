@@ -144,6 +144,8 @@ def test_readings_below_a_limit_are_not_units(read):
         ("Unnamed: 0", [*SHUFFLED, *SHUFFLED], "row number"),
         ("Invoice No.", SHUFFLED * 7, "identifier"),
         ("dose", SHUFFLED, None),
+        ("household", [1, 2, 3, 5, 4] * 9, None),
+        ("position", [*range(1, 41)] * 8, None),
         ("dose", [*range(1, 9)] * 5, None),
         ("day", [*range(1, 32), *range(1, 31)], None),
         ("v", range(1901, 2021), None),

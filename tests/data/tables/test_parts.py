@@ -73,3 +73,9 @@ def test_new_rows_with_one_column_gaps_and_faults(file):
         numbers("size\n1\nbig\n")
     with pytest.raises(Refusal, match="no column 'size'"):
         numbers("area,town\n1,Lyon\n2,Lyon\n")
+
+
+def test_a_new_file_that_shows_its_decimal_mark_is_believed(file):
+    encoding = encoding_of(read_table(file("a.csv", TRAIN)), "y", ["size"])
+    rows = rows_of_file(file("new.csv", "size,town\n1.125,Lyon\n0.5,Lyon\n"), encoding, Reading())
+    assert encoding.numbers(rows).tolist() == [[1.125], [0.5]]

@@ -198,6 +198,8 @@ def _dates(raw: RawColumn) -> Typed:
     days = readings[order]
     values = days[places]
     strays = _strays(raw, values)
+    if not raw.chosen and np.isnan(values).all():
+        return _words(raw)
     typed = profile.dates(raw.name, values, [texts[at] for at in places[: profile.PREVIEW_ROWS]])
     is_tied = bool(is_open) and failures[True] == failures[False]
     notation = Notation(

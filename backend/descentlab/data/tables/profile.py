@@ -25,19 +25,19 @@ MOST_SORTED = 20 * MAX_CATEGORIES
 POSTCODE = re.compile(r"(^|[\W_])(zip|zip.?code|post(al)?.?code|plz)$", re.IGNORECASE)
 _CLASSES = re.compile(r"(^|[\W_])(class|label|category|digit)$", re.IGNORECASE)
 # These match a name in small letters, with spaces between its words.
-_PEOPLE = (
-    "patient|subject|subj|participant|respondent|person|user|customer|client|member|employee"
-    "|student|household|speaker|donor|kunden?|patienten"
-)
-_RECORDS = "account|order|invoice|serial|case|record|sample|ticket|policy|phone|loan|claim|card"
-_NUMBERED = re.compile(rf"({_PEOPLE}|{_RECORDS}) ?(id|number|nummer|num|no|nr|code|key|#)")
+_PEOPLE = "patient|subject|subj|participant|respondent|person|user|customer|client|speaker|donor"
+_MEMBERS = "member|employee|student|household|kunden?|patienten"  # alone, also a count or a yes
+_RECORDS = "account|order|invoice|serial|case|record|sample|ticket|policy|phone|loan|card"
+_NUMBERED = re.compile(rf"({_PEOPLE}|{_MEMBERS}|{_RECORDS}) ?(id|number|nummer|num|no|nr|key|#)")
 _ID = re.compile(r"(.* )?(id|uuid|guid)|id .*")
 _MONTH = re.compile(
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W\d+|\d\d-\d\d-\d\d", re.I
 )
 _KIND = re.compile(r"\b(type|category|class|label|status|kind|gender|sex)\b")
 _COUNTER = re.compile(r"|#|index|idx|key|no|nr|row ?(names?|num(ber)?|id)?|unnamed 0.*|level 0")
-_TIME = re.compile(r"\b(time|t|step|second|minute|hour|day|doy|week|month|year|age|epoch)s?\b")
+_TIME = re.compile(
+    r"\b(time|t|step|second|minute|hour|day|doy|week|month|year|age|trial|round)s?\b"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,7 +207,9 @@ def _words_of(heading: str | None) -> str:
 def _names_an_identifier(name: str, different: int, rows: int, are_codes: bool) -> bool:
     if _NUMBERED.fullmatch(name):
         return different > 1
-    if re.fullmatch(_PEOPLE, name):  # unlike a subject that is maths or art
+    if re.fullmatch(_MEMBERS, name):
+        return different > BINS
+    if re.fullmatch(f"({_PEOPLE})( code| name)?", name):  # unlike a subject that is maths or art
         return different >= (3 if are_codes else FEWEST_TO_JUDGE)
     if _ID.fullmatch(name) and not _COUNTER.fullmatch(name):
         of_kinds = _KIND.search(name) and different <= MAX_CATEGORIES
@@ -222,10 +224,10 @@ def _counts_rows(values: Array, name: str, different: int) -> bool:
     steps = np.diff(values)
     if _COUNTER.fullmatch(name):
         return bool(5 * different > len(values) or 2 * (steps > 0).sum() > len(steps))
-    if 2 * (steps == 1).sum() <= len(steps):
+    if (steps == 1).mean() <= (0.5 if len(values) < 100 else 0.25):
         return False
     runs, from_one = 1 + int((steps <= 0).sum()), values[0] in (0, 1)
     if _TIME.search(name) or (1800 < values.min() < values.max() < 2200):
         return bool(from_one and (steps == 1).all())
-    is_long = len(values) >= LONG_COUNT * runs
+    is_long = len(values) >= LONG_COUNT * runs and runs <= FEWEST_TO_JUDGE
     return bool((runs == 1 and from_one) or (is_long and (from_one or len(values) >= 100)))

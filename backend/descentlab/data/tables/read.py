@@ -77,12 +77,16 @@ def rows_of_file(path: Path, encoding: Encoding, reading: Reading) -> dict[str, 
     is_numbered = sources[:2] == ["column_1", "column_2"]
     raw = _further_file(path, reading, names, "x", is_numbered)
     columns, rows = RawColumn.all_of(raw), dict[str, Any]()
+    # A file that shows its own decimal mark is believed, as it may come from another program.
+    shows_mark = any(cells.proven for cells in columns)
     for column, cells, found in zip(encoding.columns, columns, decimal_marks(columns), strict=True):
         notation = column.notation or Notation()
         rows[column.name] = texts = cells.joined.split(JOINT)
         if column.categories or notation.dates or cells.unit not in ("", column.unit):
             continue
-        if not (mark := cells.notation.decimal or notation.decimal or found):
+        if not (
+            mark := (shows_mark and found) or cells.notation.decimal or notation.decimal or found
+        ):
             check_unambiguous(cells)
         # What cannot be read here stays as it is written, for `numbers` to take or to refuse.
         numbers = read_numbers(cells.numerals, mark or ".")
