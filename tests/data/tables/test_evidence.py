@@ -29,6 +29,10 @@ def test_a_doubled_tab_is_white_space(read, before):
     assert (table.info.rows, cells(table, "column_2")[-1]) == (2 * before + 1, 7)
 
 
+def test_two_numbers_between_tabs_are_one_cell(read):
+    assert cells(read("1.5\t555 1234\n2.5\t555 4321\n"), "column_2") == ["555 1234", "555 4321"]
+
+
 def test_an_empty_cell_between_tabs_is_a_gap(read):
     assert cells(read("a\tb\tc\n1\t\t5\n2\t7\t3\n4\t1\t9\n"), "b") == [None, 7, 1]
 
@@ -63,6 +67,7 @@ def test_na_is_a_gap_among_words_and_a_code_among_codes(column):
     assert cells(column("TRUE|NA|FALSE"), "v") == ["TRUE", None, "FALSE"]
     assert table_samples(column("NA|ANZ|DACH|NA"), "v").y.tolist() == [2, 0, 1, 2]
     assert cells(column("NA|ANZ|DACH", missing=["NA"]), "v") == [None, "ANZ", "DACH"]
+    assert cells(column("NA|Asia|Europe", "Region"), "Region") == ["NA", "Asia", "Europe"]
     assert cells(column("NA|Asia|Europe", missing=[]), "v") == ["NA", "Asia", "Europe"]
 
 

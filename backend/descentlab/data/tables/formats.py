@@ -155,7 +155,10 @@ def _find_separator(text: bytes, skipped: int, names: Collection[str]) -> Separa
     if not several or spaced < (0.8 if best == "\t" else 1) * agreement:
         return best
     if best == "\t":
-        return " " if any(map(_holds_several_numbers, rows[0])) or "  " in rows[0][0] else best
+        runs = (cell.strip() for cell in rows[-1] if _holds_several_numbers(cell))
+        is_aligned = any(run.count(" ") > 1 for run in runs)  # unlike 555 1234
+        is_aligned &= len(" ".join(rows[0]).split()) > len(rows[0])
+        return " " if is_aligned or spaced > agreement else best
     return best if any(best in cell and not is_number(cell) for cell in spaced_rows[-1]) else " "
 
 

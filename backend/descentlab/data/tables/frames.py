@@ -1,7 +1,8 @@
 """A data frame's columns, taken as they are: only the user's `types` and `missing` change one."""
 
 from datetime import date, time, timedelta
-from numbers import Number
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,9 @@ def typed_values(name: str, heading: str, column: Any, reading: Reading) -> Type
     declared: ColumnType | None = "category" if is_categorical else None
     # NumPy would make words of the numbers among a list's words.
     cells = np.asarray(column) if hasattr(column, "dtype") else np.fromiter(column, object)
-    is_inexact = cells.dtype.kind in "iu" and cells.max() > 2**53
+    # As floats, long identifiers would fall together.
+    is_long = cells.dtype.kind in "iu" and cells.max() > 2**53
+    is_inexact = is_long and len(np.unique(cells.astype(np.float64))) < len(np.unique(cells))
     if cells.dtype.kind in "iuf" and not is_inexact and chosen not in ("text", "date"):
         return _numbers(name, heading, cells.astype(np.float64), reading, declared)
     if cells.dtype.kind in "Mm":
@@ -42,8 +45,9 @@ def typed_values(name: str, heading: str, column: Any, reading: Reading) -> Type
         typed = profile.dates(name, values, given[:PREVIEW_ROWS])
         typed = typed.having(notation=Notation(dates=True))
         return typed.having(type="number", notation=None) if all_are(timedelta) else typed
+    is_inexact = any(type(cell) is int and abs(cell) > 2**53 for cell in given)
     are_truths = bool(kinds) and all_are(bool, np.bool_)
-    are_numbers = all_are(Number, np.bool_) and not kinds & {complex}
+    are_numbers = all_are(Real, Decimal, np.bool_)
     if are_numbers and (chosen == "number" or not (are_truths or is_inexact or chosen == "text")):
         return _numbers(name, heading, np.array(given, np.float64), reading, declared)
     if chosen in ("number", "date"):
@@ -53,8 +57,8 @@ def typed_values(name: str, heading: str, column: Any, reading: Reading) -> Type
     places, words = profile.distinct([None if cell is None else spell(cell) for cell in given])
     typed = profile.labels(name, heading, places, words, chosen, declared)
     typed = typed.having(notation=Notation(missing=reading.missing or []))
-    if not (are_numbers or chosen or declared) and any(issubclass(k, Number) for k in kinds):
-        word = next(cell for cell in given if not isinstance(cell, Number | None))
+    if not (are_numbers or chosen or declared) and any(issubclass(k, Real) for k in kinds):
+        word = next(cell for cell in given if not isinstance(cell, Real | Decimal | None))
         return typed.doubted(
             f"{name!r} holds numbers, but also {quoted(str(word))}. List that in reading.missing "
             "if it is a gap, or set the column's type to number or category.",

@@ -1,7 +1,7 @@
 """Describe a typed column, and judge whether there is anything to learn from it."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, count
 from typing import Any, Self, TypeVar
@@ -65,12 +65,13 @@ class Typed:
         ]
 
 
-def distinct(cells: Iterable[T]) -> tuple[Array, list[T]]:
+def distinct(cells: list[T]) -> tuple[Array, list[T]]:
     """Each cell's place among the different cells, and those, as they first appear."""
-    first: dict[T, int] = {}
-    rows = np.fromiter(map(first.setdefault, cells, count()), np.int32)
-    firsts = np.fromiter(first.values(), np.int32)
-    return np.searchsorted(firsts, rows), list(first)
+    different = list(dict.fromkeys(cells))
+    if len(different) == len(cells):
+        return np.arange(len(cells)), cells
+    places = dict(zip(different, count(), strict=False))
+    return np.fromiter(map(places.__getitem__, cells), np.intp, len(cells)), different
 
 
 def numbers(name: str, heading: str | None, values: Array, declared: bool = False) -> Typed:

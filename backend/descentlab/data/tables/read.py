@@ -12,12 +12,8 @@ import numpy as np
 from descentlab.data.cells import Notation
 from descentlab.data.encoding import Encoding
 from descentlab.data.samples import listed
-from descentlab.data.tables.columns import (
-    RawColumn,
-    check_unambiguous,
-    decimal_marks,
-    typed_columns,
-)
+from descentlab.data.tables.columns import typed_columns
+from descentlab.data.tables.evidence import RawColumn, check_unambiguous, decimal_marks
 from descentlab.data.tables.formats import read_cells
 from descentlab.data.tables.frames import typed_values
 from descentlab.data.tables.profile import Typed

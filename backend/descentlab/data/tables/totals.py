@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from descentlab.data.samples import Array
-from descentlab.data.tables.columns import RawColumn, decimal_marks
+from descentlab.data.tables.evidence import RawColumn, decimal_marks
 from descentlab.data.tables.raw import JOINT, RawTable, read_numbers
 
 FEWEST_ROWS_WITHOUT_LABEL = 6
