@@ -169,7 +169,8 @@ def _from_columns(settings: Json, given: Given) -> LocalJob:
         columns[data["group_by"]] = group_numbers(given.groups, counts[0], sum(counts))
     spec = parsed({**settings, "data": data})
     assert isinstance(spec.data, TableData)
-    table = read_columns(columns, Reading.under("data.reading", reading).types)
+    chosen = Reading.under("data.reading", reading)
+    table = read_columns(columns, chosen.types, chosen.missing)
     library = MemoryLibrary(table)
     return LocalJob(spec, library, reading=reading)
 

@@ -18,13 +18,7 @@ from descentlab.data.samples import Array, listed, loose_spelling
 from descentlab.data.tables import profile
 from descentlab.data.tables.evidence import FEW_WORDS, RawColumn, check_unambiguous, decimal_marks
 from descentlab.data.tables.profile import Typed
-from descentlab.data.tables.raw import (
-    JOINT,
-    RawTable,
-    is_number,
-    is_reading,
-    read_numbers,
-)
+from descentlab.data.tables.raw import JOINT, RawTable, is_number, is_reading, read_numbers
 from descentlab.spec.data import DecimalMark, Reading
 from descentlab.spec.refusal import Refusal
 

@@ -11,14 +11,7 @@ from typing import Self
 from descentlab.data import cells as cell
 from descentlab.data.cells import NUMBER_GAPS, Notation, quoted
 from descentlab.data.tables import profile
-from descentlab.data.tables.raw import (
-    JOINT,
-    RawTable,
-    is_date,
-    is_number,
-    is_reading,
-    unit_of,
-)
+from descentlab.data.tables.raw import JOINT, RawTable, is_date, is_number, is_reading, unit_of
 from descentlab.spec.data import ColumnType, DecimalMark
 from descentlab.spec.refusal import Refusal
 
