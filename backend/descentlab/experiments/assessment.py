@@ -146,7 +146,7 @@ def _headline(
     if missed := [each["label"] for each in classes if each["recall"] == 0]:
         warnings.append(f"It finds none of the {part} rows of {listed(missed)}.")
     if part != "test":
-        warnings.append(f"There are no test rows, and scores on {part} rows flatter it.")
+        warnings.append("There are no test rows, and scores on its own rows flatter it.")
     return {
         "part": part,
         "score": score,
