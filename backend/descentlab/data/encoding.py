@@ -15,6 +15,7 @@ from descentlab.data.samples import Array, Column, Label, numbered_names
 from descentlab.spec.data import Feature, Task
 from descentlab.spec.refusal import Refusal
 
+RAMP = 0.4
 FEATURES: dict[Feature, Callable[[Array], Array]] = {
     "x1": lambda x: x[:, 0],
     "x2": lambda x: x[:, 1],
@@ -28,10 +29,14 @@ FEATURES: dict[Feature, Callable[[Array], Array]] = {
 
 @dataclass(frozen=True)
 class Scaling:
-    """Maps a value to (value − mean) / std, a column each."""
+    """Maps a value to (value − mean) / std, a column each.
+
+    Past ±`limit` the result bends smoothly, and never gets beyond twice that.
+    """
 
     mean: list[float]
     std: list[float]
+    limit: float | None = None
 
     @classmethod
     def fit(cls, values: Array) -> Self:
@@ -46,6 +51,10 @@ class Scaling:
     def apply(self, values: Array) -> Array:
         scaled: Array = values - np.array(self.mean)
         scaled /= np.array(self.std)
+        if limit := self.limit:
+            is_far = (scaled > limit) | (scaled < -limit)
+            far = scaled[is_far]
+            scaled[is_far] = np.copysign(limit + limit * np.tanh(np.abs(far) / limit - 1), far)
         return scaled
 
     def undo(self, values: Array) -> Array:
@@ -54,7 +63,10 @@ class Scaling:
 
 @dataclass(frozen=True)
 class Encoding:
-    """Raw rows become numbers (one-hot), then have gaps filled, features made, and are scaled."""
+    """Raw rows become numbers (one-hot), then have gaps filled, features made, and are scaled.
+
+    Last, each bin adds an input that rises by `RAMP` across it and is flat on either side.
+    """
 
     columns: list[Column]
     targets: list[str]
@@ -65,6 +77,7 @@ class Encoding:
     features: list[Feature] | None = None
     x_scaling: Scaling | None = None
     y_scaling: Scaling | None = None
+    bin_edges: list[list[float]] | None = None  # for each scaled input; empty if it has no bins
 
     @property
     def task(self) -> Task:
@@ -78,7 +91,9 @@ class Encoding:
     @property
     def input_names(self) -> list[str]:
         """What the network's first layer sees."""
-        return list(self.features or self.number_names)
+        names = list(self.features or self.number_names)
+        bins = zip(names, self.bin_edges or (), strict=False)
+        return names + [f"{name}, bin {at}" for name, edges in bins for at in range(1, len(edges))]
 
     def numbers(self, rows: Any) -> Array:
         """Raw rows (lists, objects by name, an array or a data frame) as one-hot numbers."""
@@ -96,13 +111,14 @@ class Encoding:
     def inputs(self, numbers: Array) -> Array:
         """One-hot numbers as the network's inputs. Unscaled pixels stay bytes."""
         if numbers.dtype == np.uint8:
-            if self.x_scaling is None and self.features is None:
+            if self.x_scaling is None and self.features is None and self.bin_edges is None:
                 return numbers
             numbers = numbers / 255
         if self.fill is not None:
             numbers = np.where(np.isnan(numbers), self.fill, numbers)
         numbers = _with_features(numbers, self.features)
-        return self.x_scaling.apply(numbers) if self.x_scaling else numbers
+        scaled = self.x_scaling.apply(numbers) if self.x_scaling else numbers
+        return _with_bins(scaled, self.bin_edges) if self.bin_edges else scaled
 
     def target_units(self, outputs: Array) -> Array:
         """A regression's outputs in the user's units."""
@@ -120,6 +136,20 @@ def _with_features(x: Array, features: Sequence[Feature] | None) -> Array:
     if x.shape[1] == 1 and any("x2" in feature for feature in features):
         raise Refusal("This data has one input, so there is no x2.", "data.features")
     return np.column_stack([FEATURES[feature](x) for feature in features])
+
+
+def _with_bins(x: Array, bin_edges: Sequence[Sequence[float]]) -> Array:
+    """Each ramp is 0 where its column is, so most values are zeros, which the engine skips."""
+    end = x.shape[1]
+    inputs = np.empty((len(x), end + sum(len(edges[1:]) for edges in bin_edges)))
+    inputs[:, :end] = x
+    for column, edges in enumerate(bin_edges):
+        if edges:
+            low, high = np.array(edges[:-1]), np.array(edges[1:])
+            rise = np.clip(x[:, column, None], low, high) - np.clip(0, low, high)
+            inputs[:, end : end + len(low)] = rise * (RAMP / (high - low))
+            end += len(low)
+    return inputs
 
 
 def _as_pixels(numbers: Array, are_bytes: bool) -> Array:

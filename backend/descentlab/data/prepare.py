@@ -1,17 +1,18 @@
 """From a data spec to rows that are ready for training: load, split, scale, corrupt, subset."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import assert_never
 
 import numpy as np
 
 from descentlab.data.builtin_sources import auto_mpg, generate
-from descentlab.data.encoding import Encoding, Scaling
+from descentlab.data.encoding import Encoding
 from descentlab.data.library import Library
 from descentlab.data.samples import PARTS, Array, Samples
+from descentlab.data.scaling import fit_encoding
 from descentlab.data.split import split
-from descentlab.spec.base import MAX_INPUTS, MAX_OUTPUTS, validated
+from descentlab.spec.base import MAX_INPUTS, MAX_OUTPUTS
 from descentlab.spec.data import (
     AutoMpgData,
     Data,
@@ -90,7 +91,7 @@ def prepare(data: Data, seed: int, library: Library, encoding: Encoding | None =
     _check(samples)
     shuffled, validation, test = split(samples, data, _stream(data, seed, _Draw.SPLIT))
     pool = np.sort(shuffled)
-    encoding = encoding or _fit_encoding(samples, pool, data)
+    encoding = encoding or fit_encoding(samples, _take(samples.x, pool), samples.y[pool], data)
     y = encoding.y_scaling.apply(samples.y) if encoding.y_scaling else samples.y.copy()
     # Scaling and noise come before the subset, so that errors keep one unit along a sweep.
     _corrupt(y, pool, data.label_noise, samples, _stream(data, seed, _Draw.NOISE))
@@ -135,31 +136,6 @@ def _take(x: Array, index: Array) -> Array:
     if len(index) and index[-1] - index[0] + 1 == len(index):
         return np.asarray(x[index[0] : index[-1] + 1])
     return np.asarray(x[index])
-
-
-def _fit_encoding(samples: Samples, train: Array, data: Split) -> Encoding:
-    x = _take(samples.x, train)
-    pixels = x.dtype == np.uint8
-    fill = None
-    if not pixels:
-        known = ~np.isnan(x)
-        fill = (x.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)).tolist()
-    encoding = Encoding(
-        columns=samples.columns,
-        source_columns=list(samples.source_columns),
-        targets=samples.targets,
-        classes=samples.classes,
-        pixels=pixels,
-        fill=fill,
-        features=data.features,
-    )
-    # Labels of NumPy's types, or of the caller's own, become plain ones that can be saved.
-    encoding = validated(Encoding, vars(encoding))
-    if not data.standardize:
-        return encoding
-    inputs = encoding.inputs(x / 255 if pixels else x)
-    y_scaling = None if samples.classes else Scaling.fit(samples.y[train])
-    return replace(encoding, x_scaling=Scaling.fit(inputs), y_scaling=y_scaling)
 
 
 def _corrupt(

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Callable
 from enum import IntEnum
+from typing import assert_never
+
+import numpy as np
 
 from descentlab.engine.activations import sigmoid
 from descentlab.engine.simd.compiler import compiled, inlined, switch
 from descentlab.engine.simd.functions import at_least, exp, log1p
-from descentlab.engine.simd.matrix import Matrix, at, lanes, load, store, unpadded
+from descentlab.engine.simd.matrix import Array, Matrix, at, lanes, load, store, unpadded
 from descentlab.engine.simd.vector import Vector, filled, fma, largest, total
+from descentlab.spec.training import Training
 
 Cost = Callable[[Matrix, Matrix, Matrix, bool], float]
 
@@ -110,3 +114,16 @@ def count_correct(z: Matrix, y: Matrix) -> int:
             peak = max(peak, at(z, row, column))
         correct += at(y, row, chosen) > 0.5
     return correct
+
+
+def row_weights(training: Training, trained_on: Array, labels: Array) -> Array | None:
+    """The factor on the cost of rows with these `labels`, or None where all count the same."""
+    match training.class_weight:
+        case None:
+            return None
+        case "balanced":
+            counts = np.bincount(trained_on, minlength=labels.max() + 1)
+            balanced = len(trained_on) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+            # A class with no training row cannot be learnt, so it must not decide when to stop.
+            return np.where(counts, balanced, 1.0)[labels]
+    assert_never(training.class_weight)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from descentlab.engine import kernels
-from descentlab.engine.costs import Objective
+from descentlab.engine.costs import Objective, row_weights
 from descentlab.engine.network import Network
 from descentlab.engine.optimizers import MEMORY_ROWS, MOMENTS, OPTIMIZERS
 from descentlab.engine.simd.matrix import Array, padded_zeros
@@ -40,7 +40,10 @@ class Descent:
         self.epoch = 0
         self.seconds = 0.0
         self._objective = int(objective)
-        self._parts = {name: kernels.Examples(architecture, x, y) for name, (x, y) in parts.items()}
+        self._parts = {
+            name: kernels.Examples(architecture, x, y, row_weights(training, parts["train"][1], y))
+            for name, (x, y) in parts.items()
+        }
         self._table = architecture.table.copy()  # its dropout is this run's own
         memory = padded_zeros(MEMORY_ROWS * architecture.length, architecture.dtype)
         self._memory = memory.reshape(MEMORY_ROWS, -1)
@@ -62,6 +65,12 @@ class Descent:
             self._evaluate = partial(helpers.call, self._evaluate)
         self._optimizer: Optimizer = "sgd"
         self.configure(training)
+
+    def restarted(
+        self, network: Network, training: Training, parts: Mapping[str, tuple[Array, Array]]
+    ) -> "Descent":
+        seed = int(self._state["seed"][0])
+        return Descent(network, Objective(self._objective), training, seed, parts)
 
     def _set(self, **fields: float) -> None:
         for name, value in fields.items():

@@ -12,7 +12,17 @@ from descentlab.engine.optimizers import learn
 from descentlab.engine.randomness import epoch_key, shuffle_rows
 from descentlab.engine.simd import matrix, vector
 from descentlab.engine.simd.compiler import compiled, expanded, inlined, kernel
-from descentlab.engine.simd.matrix import Array, Matrix, at, lanes, load, offset, start_of, store
+from descentlab.engine.simd.matrix import (
+    Array,
+    Matrix,
+    at,
+    lanes,
+    load,
+    offset,
+    row_of,
+    start_of,
+    store,
+)
 
 NO_OBJECTIVE = -1
 # The settings of gradient descent, and how far it has come.
@@ -24,13 +34,24 @@ STATE = np.dtype(
     + [(name, np.float64) for name in ("beta1_power", "beta2_power")]
 )
 # Arrays go by address, so that bytes, floats and read-only files all share one compiled kernel.
-EXAMPLES = np.dtype([(name, np.int64) for name in ("count", "x", "y", "pixels", "labels", "order")])
+EXAMPLES = np.dtype(
+    [(name, np.int64) for name in ("count", "x", "y", "pixels", "labels", "order", "weights")]
+)
 
 
 class Examples:
-    """`x` is floats, or bytes that stand for 0 to 1. `y` is class indices, or rows × outputs."""
+    """`x` is floats, or bytes that stand for 0 to 1. `y` is class indices, or rows × outputs.
 
-    def __init__(self, architecture: Architecture, x: Array, y: Array | None = None) -> None:
+    `weights` has a factor for each row's cost.
+    """
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        x: Array,
+        y: Array | None = None,
+        weights: Array | None = None,
+    ) -> None:
         pixels = x.dtype == np.uint8
         labels = y is not None and y.ndim == 1 and architecture.outputs > 1
         # The kernels check no bounds.
@@ -38,12 +59,18 @@ class Examples:
             raise ValueError(f"Expected rows × {architecture.inputs} inputs, not {x.shape}.")
         if y is not None and y.size != len(x) * (1 if labels else architecture.outputs):
             raise ValueError(f"Targets of shape {y.shape} do not suit {len(x)} rows.")
+        if weights is not None and weights.shape != (len(x),):
+            raise ValueError(f"Weights of shape {weights.shape} do not suit {len(x)} rows.")
         with np.errstate(over="ignore"):
             self.x = np.ascontiguousarray(x, np.uint8 if pixels else architecture.dtype)
             self.y = None if y is None else np.ascontiguousarray(y, architecture.dtype)
-        y_address = 0 if self.y is None else self.y.ctypes.data
+        self.weights = (
+            None if weights is None else np.ascontiguousarray(weights, architecture.dtype)
+        )
         self.order = np.empty(len(x), np.int64)  # room for an epoch's shuffle
-        fields = (len(x), self.x.ctypes.data, y_address, pixels, labels, self.order.ctypes.data)
+        arrays = self.x, self.y, self.order, self.weights
+        x_at, y_at, order_at, weights_at = (0 if a is None else a.ctypes.data for a in arrays)
+        fields = (len(x), x_at, y_at, pixels, labels, order_at, weights_at)
         self.record = np.array([fields], EXAMPLES)
 
 
@@ -80,6 +107,21 @@ def _fetch(net: Net, examples: Any, first: int, shuffled: bool) -> None:
             _copy_row(y, row, offset(targets, source * y.columns), 1.0)
 
 
+@compiled
+def _weighted_delta(net: Net, objective: int, examples: Any, first: int, shuffled: bool) -> float:
+    """`output_delta`, with each row's cost and δᴸ multiplied by its weight."""
+    output, y = values_of(net, net.depth), targets_of(net)
+    weights, order = pointer_like(y.data, examples.weights), index_pointer(examples.order)
+    cost = 0.0
+    for row in range(net.rows):
+        weight = weights[order[first + row] if shuffled else first + row]
+        delta = row_of(output.delta, row)
+        cost += weight * output_delta(objective, row_of(output.z, row), row_of(y, row), delta, True)
+        for column in range(0, delta.columns, lanes(delta)):
+            store(delta, 0, column, load(delta, 0, column) * weight)
+    return cost
+
+
 @kernel
 def descend(
     table: Array,
@@ -111,7 +153,10 @@ def descend(
 
         _fetch(net, data, state.row, shuffled)
         forward(net, True, key, state.row)
-        output_delta(state.objective, output.z, targets_of(net), output.delta, False)
+        if data.weights:
+            _weighted_delta(net, state.objective, data, state.row, shuffled)
+        else:
+            output_delta(state.objective, output.z, targets_of(net), output.delta, False)
         backward(net)
         learn(net, state, flat, moments, batch, state.row - batch_start, data.count)
 
@@ -152,7 +197,10 @@ def evaluate(
                 for column in range(output.z.columns):
                     logits[first + row, column] = at(output.z, row, column)
             continue
-        cost += output_delta(objective, output.z, targets_of(net), output.delta, True)
+        if data.weights:
+            cost += _weighted_delta(net, objective, data, first, False)
+        else:
+            cost += output_delta(objective, output.z, targets_of(net), output.delta, True)
         if objective != Objective.QUADRATIC:
             correct += count_correct(output.z, targets_of(net))
     vector.restore_mode(mode)

@@ -18,7 +18,7 @@ from descentlab.wire import Json, as_sent
 
 S = TypeVar("S", bound=Spec)
 
-_SCALING = ("standardize", "features")  # they decide what the first layer sees
+_SCALING = ("standardize", "scaling", "bins", "features")  # they decide what the first layer sees
 _COLUMNS = ("inputs", "task", "group_by", "order_by", "part_from")
 _BARE = "To start from the bare numbers, leave `origin` out of the weights."
 

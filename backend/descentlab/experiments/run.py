@@ -4,24 +4,25 @@ import math
 import time
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from operator import itemgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NotRequired
 
 import numpy as np
 
 from descentlab.data.samples import Array, Label
 from descentlab.experiments.fitted import FittedModel
-from descentlab.experiments.measures import Scores, measured, measures_of
+from descentlab.experiments.measures import Scores
+from descentlab.experiments.refit import Refit, RefitFacts, refit_epochs
 from descentlab.experiments.reports import DataFacts, History, data_facts
+from descentlab.experiments.scoring import NEVER, Scored, Scorer
 from descentlab.experiments.setup import Setup, check_decay, resolve_with
-from descentlab.experiments.trainers import NATIVE, Trainer
+from descentlab.experiments.trainers import NATIVE, Trainer, parts_of
 from descentlab.spec.data import Task
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
+from descentlab.spec.training import Training
 from descentlab.tangent.empirical import largest_eigenvalue
 from descentlab.wire import Answer
 
-NEVER = -1
 # Adam's steps are bounded, so a hopeless rate can leave the cost huge but finite for ever.
 BLOW_UP = 1e6
 
@@ -36,6 +37,8 @@ class RunSummary(Answer):
     kept_epoch: int
     """That of the kept model: under early stopping the best, and otherwise the latest."""
     stopped_early: bool
+    refit: NotRequired[RefitFacts]
+    """What the kept model went on to train on. Its validation scores are from before that."""
     metrics: Scores
     """The kept model's scores, such as `test_accuracy`."""
     sizes: dict[str, int]
@@ -46,11 +49,6 @@ class RunSummary(Answer):
     classes: list[Label] | None
     data: DataFacts
     divergence: Divergence | None
-
-
-class Scored(NamedTuple):
-    epoch: int
-    scores: Sequence[float]  # in the order of `Run.columns`
 
 
 class Run:
@@ -64,12 +62,12 @@ class Run:
         """`rate_unit` is n/λmax of the starting kernel, for a caller that knows it already."""
         self.setup = setup
         self.trainer = trainer or NATIVE.trainer(setup)
-        self._parts = list(setup.data.parts)
-        self._names = ["cost", *measures_of(setup, every_epoch=True)]
-        self._in_order = itemgetter(*self._names)
-        self.columns = [f"{part}_{name}" for part in self._parts for name in self._names]
-        self._latest = self._best = Scored(NEVER, [math.nan] * len(self.columns))
+        self._scorer = Scorer(setup)
+        self.columns = self._scorer.columns
+        self._latest = self._best = self._scorer.blank
         self._best_network: Any = None
+        self._refit: Refit | None = None  # while it is under way
+        self._refitted: tuple[Any, Scored] | None = None  # from the best model
         self._first_cost = math.nan
         self._diverged_at = NEVER
         self._rate_unit = 1.0
@@ -101,7 +99,7 @@ class Run:
     def status(self) -> Literal["running", "done", "diverged"]:
         if self._diverged_at != NEVER:
             return "diverged"
-        return "done" if self._latest.epoch >= self._end else "running"
+        return "done" if self._latest.epoch >= self._end and not self._refit_due else "running"
 
     @property
     def learning_rate(self) -> float:
@@ -120,9 +118,33 @@ class Run:
 
     @property
     def kept(self) -> FittedModel:
-        """The run's result: under early stopping the best model, and otherwise the latest."""
-        network = self._best_network or self.trainer.settled
-        return FittedModel(network, self.setup.data.encoding, self.setup.objective)
+        """The run's result: under early stopping the best model or its refit, or the latest."""
+        return FittedModel(self._kept[0], self.setup.data.encoding, self.setup.objective)
+
+    @property
+    def is_refitted(self) -> bool:
+        """A refit that blew up leaves the best model as it was."""
+        return self._kept[1] not in (self._best, self._latest)
+
+    @property
+    def _kept(self) -> tuple[Any, Scored]:
+        if self._refitted and self._latest.epoch >= self._end:
+            return self._refitted
+        if self._best_network:
+            return self._best_network, self._best
+        return self.trainer.settled, self._latest
+
+    @property
+    def _refit_due(self) -> bool:
+        wanted = self.spec.training.refit and self._best_network and not self._refitted
+        return bool(wanted) and self._latest.epoch >= self._end
+
+    def kept_logits(self) -> dict[str, Array]:
+        """The last layer's z for each part. A refit has seen the validation rows, so for those
+        the model from before it answers."""
+        networks = {"validation": self._best_network} if self.is_refitted else {}
+        parts = self.setup.data.parts
+        return {part: networks.get(part, self._kept[0]).logits(parts[part].x) for part in parts}
 
     def advance(
         self,
@@ -133,6 +155,7 @@ class Run:
         """Train until epoch `until`, the end, or for about `seconds`, which may end mid-epoch.
 
         Returns the scores of each new epoch, or of those in the sorted `score_at` and the last.
+        A refit lies past the last epoch.
         """
         deadline = math.inf if seconds is None else time.perf_counter() + seconds
         goal = self.spec.training.epochs if until is None else until
@@ -159,6 +182,8 @@ class Run:
                 self._apply_changes()
             if time.perf_counter() >= deadline:
                 break
+        if self._refit_due and (until is None or until > self._end):
+            self._advance_refit(deadline)
         table = np.array(scores).reshape(len(epochs), len(self.columns)).T.copy()
         return History(np.array(epochs, np.int64), dict(zip(self.columns, table, strict=True)))
 
@@ -200,16 +225,10 @@ class Run:
     def _score(self) -> bool:
         """Score the epoch just completed. False if the run has diverged."""
         trainer = self.trainer
-        scores: list[float] = []
-        for part in self._parts:
-            found = trainer.score(part)
-            if len(found) < len(self._names):
-                logits = trainer.network.logits(self.setup.data.parts[part].x)
-                found |= measured(self._names - found.keys(), self.setup, part, logits)
-            scores += self._in_order(found)
+        scores = self._scorer.scores(trainer)
         if trainer.epoch == 0:
             self._first_cost = scores[0]
-        if not (scores[0] < BLOW_UP * max(self._first_cost, 1) and trainer.settle()):
+        if not (self._is_sound(scores[0]) and trainer.settle()):
             self._diverged_at = trainer.epoch
             return False
         self._latest = Scored(trainer.epoch, scores)
@@ -217,8 +236,37 @@ class Run:
             watched = self.columns.index("validation_cost")
             if self._best.epoch == NEVER or scores[watched] < self._best.scores[watched]:
                 self._best, self._best_network = self._latest, trainer.settled.copy()
+                self._refit = self._refitted = None
                 self._set_end()
         return True
+
+    def _advance_refit(self, deadline: float) -> None:
+        best, start = self._best, self._best_network
+        # With the settings that led to the best epoch, no later change can outdate a refit.
+        training = self._absolute(self.spec.training_at(best.epoch - 1))
+        self._refit = self._refit or Refit(self.setup, self.trainer, start, best.epoch, training)
+        if network := self._refit.advance(deadline):
+            self.trainer.seconds += self._refit.seconds
+            self._refit = None
+            found = self._scorer.scores(
+                self.trainer.restarted(network, training, parts_of(self.setup))
+            )
+            scores = [
+                before if column.startswith("validation") else after
+                for column, before, after in zip(self.columns, best.scores, found, strict=True)
+            ]
+            sound = self._is_sound(found[0])
+            self._refitted = (network, Scored(best.epoch, scores)) if sound else (start, best)
+
+    def _is_sound(self, cost: float) -> bool:
+        return cost < BLOW_UP * max(self._first_cost, 1)
+
+    def _absolute(self, training: Training) -> Training:
+        if not training.relative_rate:
+            return training
+        rate = training.learning_rate * self._rate_unit
+        check_decay(rate, training.l2, len(self.setup.data.train))
+        return training.model_copy(update={"learning_rate": rate})
 
     def _measure_rate_unit(self) -> float:
         x = self.setup.data.train.x
@@ -246,47 +294,42 @@ class Run:
             self._applied += 1
             if change.weights and change.epoch == self.trainer.epoch and self.between_epochs:
                 self.trainer.edit(change.weights)
-        training = self._training
-        if training.relative_rate:
-            check_decay(self.learning_rate, training.l2, len(self.setup.data.train))
-            training = training.model_copy(update={"learning_rate": self.learning_rate})
-        self.trainer.configure(training)
+        self.trainer.configure(self._absolute(self._training))
 
     def checkpoint(self) -> dict[str, Array]:
-        """All that is needed to go on from here. Only when `between_epochs`."""
+        """All that is needed to go on from here, but for a refit under way, which starts again.
+
+        Only when `between_epochs`.
+        """
         marks = [self._first_cost, self._diverged_at, self._rate_unit, self.trainer.seconds]
-        best = {"best_parameters": self._best_network.packed()} if self._best_network else {}
-        scored = np.array([[row.epoch, *row.scores] for row in (self._latest, self._best)])
-        return {
-            **self.trainer.save(),
-            **best,
-            **_by_name(self.columns, scored),
-            "marks": np.array(marks, np.float64),
-        }
+        saved, scored = self.trainer.save(), [self._latest, self._best]
+        if self._best_network:
+            saved["best_parameters"] = self._best_network.packed()
+        if self._refitted:
+            saved["refitted_parameters"] = self._refitted[0].packed()
+            scored.append(self._refitted[1])
+        return saved | self._scorer.save(scored) | {"marks": np.array(marks, np.float64)}
 
     def _restore(self, checkpoint: Mapping[str, Array]) -> None:
+        def network(name: str) -> Any:
+            copy = self.trainer.network.copy()
+            copy.set_packed(checkpoint[name])
+            return copy
+
         self.trainer.load(checkpoint)
         marks = checkpoint["marks"].tolist()
         self._first_cost, diverged_at, self._rate_unit, self.trainer.seconds = marks
         self._diverged_at = int(diverged_at)
-        named = checkpoint
-        if "scored" in checkpoint:  # as 0.1.0 stored them, with two scores a part and no names
-            second = "mse" if self.setup.data.encoding.classes is None else "accuracy"
-            columns = [f"{part}_{name}" for part in self._parts for name in ("cost", second)]
-            named = _by_name(columns, checkpoint["scored"])
-        unknown = np.full(2, np.nan)
-        table = np.array(
-            [named.get(f"scored.{name}", unknown) for name in ("epoch", *self.columns)]
-        )
-        self._latest, self._best = (Scored(int(at), scores) for at, *scores in table.T.tolist())
+        self._latest, self._best, *refitted = self._scorer.load(checkpoint)
         if "best_parameters" in checkpoint:
-            self._best_network = self.trainer.network.copy()
-            self._best_network.set_packed(checkpoint["best_parameters"])
+            self._best_network = network("best_parameters")
+        if refitted:
+            self._refitted = network("refitted_parameters"), refitted[0]
 
     def summary(self) -> RunSummary:
         """The result so far, less its history."""
-        data, kept = self.setup.data, self._best if self._best_network else self._latest
-        return {
+        data, kept = self.setup.data, self._kept[1]
+        summary: RunSummary = {
             "epoch": self.epoch,
             "kept_epoch": max(kept.epoch, 0),
             "stopped_early": self.status == "done" and self.epoch < self.spec.training.epochs,
@@ -300,6 +343,12 @@ class Run:
             "data": data_facts(self.spec, data.samples),
             "divergence": self._divergence() if self.status == "diverged" else None,
         }
+        if self.is_refitted:
+            rows = len(data.train) + len(data.validation)
+            summary["refit"] = {"rows": rows, "epochs": refit_epochs(kept.epoch)}
+            if not len(data.test):  # nothing was to be held out, and in the end nothing is
+                summary["sizes"] = data.sizes | {"train": rows, "validation": 0}
+        return summary
 
     def _divergence(self) -> Divergence:
         epoch = self._diverged_at
@@ -312,10 +361,3 @@ class Run:
         if not self.spec.data.standardize:
             advice += " Standardising the data may also help."
         return {"epoch": epoch, "advice": advice}
-
-
-def _by_name(columns: Sequence[str], scored: Array) -> dict[str, Array]:
-    """The latest and the best epoch, and each of their scores, as a checkpoint keeps them."""
-    return {
-        f"scored.{name}": pair for name, pair in zip(["epoch", *columns], scored.T, strict=True)
-    }

@@ -1,5 +1,6 @@
 """Fill in the defaults that depend on the data, and refuse what cannot be trained."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import TypeVar
@@ -8,12 +9,13 @@ import numpy as np
 
 from descentlab.data.encoding import Encoding
 from descentlab.data.library import Library
-from descentlab.data.prepare import Prepared, prepare
+from descentlab.data.prepare import Prepared, load, prepare
 from descentlab.data.samples import PARTS, Array
 from descentlab.data.tables.split_columns import with_default_columns
 from descentlab.engine.architecture import Architecture
 from descentlab.engine.costs import Objective
 from descentlab.engine.network import named_weights
+from descentlab.experiments import recipe
 from descentlab.experiments.continuation import carried_over, prepare_as_before
 from descentlab.spec.data import MnistData, TableData
 from descentlab.spec.model import Weights
@@ -84,16 +86,28 @@ def with_validation_rows(spec: SpecT) -> SpecT:
     return spec.with_settings({"data.validation_fraction": share})
 
 
-def resolve(spec: TrainSpec, library: Library) -> Setup:
-    origin = spec.initial_weights and spec.initial_weights.origin
-    if origin:
+def resolve(spec: TrainSpec, library: Library, custom: bool = False) -> Setup:
+    """With `custom`, the caller's own network stands in for the spec's model."""
+    if origin := spec.initial_weights and spec.initial_weights.origin:
         spec = carried_over(spec, origin, library)
     spec = with_split_columns(spec, library)
+    if not recipe.applies_to(spec):
+        return resolve_with(*_prepared(spec, library))
+    samples, found = load(spec.data, spec.seed, library), None
+    spec = recipe.with_default_inputs(spec, samples)
+    # Two groups, say, can spare none for validation. Any other fault comes up again.
+    with suppress(Refusal):
+        found = _prepared(recipe.with_default_stopping(spec, samples), library)
+    spec, data = found or _prepared(spec, library)
+    return resolve_with(recipe.with_default_training(spec, data, custom), data)
+
+
+def _prepared(spec: TrainSpec, library: Library) -> tuple[TrainSpec, Prepared]:
     if spec.training.patience:
         spec = with_validation_rows(spec)
-    if origin:
-        return resolve_with(spec, prepare_as_before(spec, origin, library))
-    return resolve_with(spec, prepare(spec.data, spec.seed, library))
+    if origin := spec.initial_weights and spec.initial_weights.origin:
+        return spec, prepare_as_before(spec, origin, library)
+    return spec, prepare(spec.data, spec.seed, library)
 
 
 def resolve_with(spec: TrainSpec, data: Prepared) -> Setup:
@@ -106,6 +120,12 @@ def resolve_with(spec: TrainSpec, data: Prepared) -> Setup:
         raise Refusal(
             "Early stopping needs validation rows. Hold some out, or turn it off.",
             "data.validation_fraction",
+        )
+    if spec.training.class_weight and data.encoding.classes is None:
+        raise Refusal(
+            "This is a regression, which has no classes to weight. Leave it out, or set the task "
+            "to classification.",
+            "training.class_weight",
         )
     spec.model.check_size(setup.inputs, setup.outputs, "model.hidden")
     stages = accumulate(spec.changes, lambda t, change: change.applied_to(t), initial=spec.training)

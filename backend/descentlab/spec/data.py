@@ -17,6 +17,7 @@ from descentlab.spec.base import (
 from descentlab.spec.refusal import Refusal
 
 MAX_FOLDS = 100
+MAX_BINS = 100
 MAX_TABLE_COLUMNS = 5_000
 MAX_NAME_LENGTH = 300
 # No dot or slash, so an id can never be a path.
@@ -25,6 +26,7 @@ MNIST_TEST_SHARE = 1 / 7
 MANY_CLASS_GENERATORS = ("spiral", "circles", "blobs")
 
 Task = Literal["classification", "regression"]
+Scale = Literal["standard", "robust"]
 Feature = Literal["x1", "x2", "x1^2", "x2^2", "x1*x2", "sin(x1)", "sin(x2)"]
 ColumnName = Annotated[str, Field(max_length=MAX_NAME_LENGTH)]
 ColumnOrNone = Annotated[
@@ -64,6 +66,10 @@ class Split(Spec):
     """Share of the training labels that are corrupted. Test labels stay clean."""
     standardize: bool = Field(True, title="Standardise")
     """Scale inputs and numeric targets to mean 0 and spread 1 on the training rows."""
+    scaling: Scale = "standard"
+    """`robust` resists outliers, and leaves columns of 0 and 1 alone. It is on for your own rows."""
+    bins: int = Field(0, ge=0, le=MAX_BINS)
+    """Cut each number's range into this many bins of equal rows, and add an input for each."""
     features: list[Feature] | None = Field(None, min_length=1, max_length=7, title="Input features")
     """What the network sees of one or two inputs; by default, just those inputs."""
     seed: Seed | None = Field(None, title="Data seed")
@@ -90,6 +96,8 @@ class OwnRows(Split):
 
     stratify: bool = True
     """Give each class the same share of each part."""
+    scaling: Scale = "robust"
+    """`robust` resists outliers, and leaves columns of 0 and 1 alone; `standard` does neither."""
     task: Task | None = None
     """By default, text and a few whole numbers are classes."""
 

@@ -22,6 +22,8 @@ class Training(Spec):
 
     cost: Cost | None = None
     """What training minimises; by default it suits the task."""
+    class_weight: Literal["balanced"] | None = Field(None, title="Class weights")
+    """`balanced` weights each row's cost so that every class counts the same in all."""
     optimizer: Optimizer = Field("adam", title="Optimiser")
     """How a gradient becomes a step."""
     learning_rate: float = Field(0.01, gt=0, le=MAX_MAGNITUDE)
@@ -31,7 +33,7 @@ class Training(Spec):
     batch_size: BatchSize = 32
     """Rows for each step: 1 is stochastic descent, `full` is batch descent."""
     epochs: int = Field(200, ge=0, le=MAX_EPOCHS)
-    """Passes over the training rows."""
+    """Passes over the training rows. Without it, your own rows get the default model."""
     l1: float = Field(0.0, ge=0, le=MAX_MAGNITUDE)
     """Adds (λ/n) Σ|w| to the cost, which pushes small weights to zero."""
     l2: float = Field(0.0, ge=0, le=MAX_MAGNITUDE)
@@ -40,5 +42,7 @@ class Training(Spec):
     """The chance that a hidden unit is left out of a step."""
     patience: int | None = Field(None, ge=1, le=MAX_EPOCHS, title="Early stopping")
     """Stop after this many epochs with no lower validation cost, and keep the best."""
+    refit: bool = False
+    """After early stopping, train the best model on with the validation rows too, and keep that."""
     dtype: Dtype = Field("float32", title="Precision")
     """float64 is more exact and about half as fast."""

@@ -4,8 +4,13 @@ from typing import Any
 
 # What 0.1.0 did, in the terms of settings that came later: by data source, then by dotted path.
 FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
-    "points": {"data.stratify": False},
-    "table": {"data.stratify": False, "data.group_by": False, "data.part_from": False},
+    "points": {"data.stratify": False, "data.scaling": "standard"},
+    "table": {
+        "data.stratify": False,
+        "data.group_by": False,
+        "data.part_from": False,
+        "data.scaling": "standard",
+    },
 }
 
 

@@ -234,6 +234,12 @@ def transposed(matrix: Matrix) -> Matrix:
 
 
 @inlined
+def row_of(matrix: Matrix, row: int) -> Matrix:
+    data = offset(matrix.data, row * matrix.row_step)
+    return Matrix(data, 1, matrix.columns, matrix.row_step, matrix.column_step)
+
+
+@inlined
 def in_one_row(matrix: Matrix) -> Matrix:
     """Every element, padding included, for work that treats them all alike."""
     return Matrix(matrix.data, 1, matrix.rows * matrix.row_step, 0, 1)

@@ -17,6 +17,8 @@ from descentlab.spec.train import TrainSpec
 from descentlab.spec.training import Training
 from descentlab.wire import Json
 
+Parts = Mapping[str, tuple[Array, Array]]  # `Rows.x` and `Rows.y`, by the part's name
+
 
 class Trainer(Protocol):
     """Gradient descent on one network."""
@@ -30,6 +32,9 @@ class Trainer(Protocol):
 
     @property
     def between_epochs(self) -> bool: ...
+
+    def restarted(self, network: Any, training: Training, parts: Parts) -> "Trainer":
+        """A trainer at epoch 0 with this one's cost and seed, for another network and rows."""
 
     def configure(self, training: Training) -> None:
         """Take the live settings. The learning rate is absolute."""
@@ -72,6 +77,10 @@ class Backend(Protocol):
         """Hold back any threads that would change the bits."""
 
 
+def parts_of(setup: Setup) -> Parts:
+    return {name: (rows.x, rows.y) for name, rows in setup.data.parts.items()}
+
+
 def starting_network(setup: Setup) -> Network:
     spec = setup.spec
     architecture = Architecture.of(spec.model, setup.inputs, setup.outputs, spec.training.dtype)
@@ -93,8 +102,7 @@ class NativeBackend:
         return model
 
     def trainer(self, setup: Setup) -> Descent:
-        parts = {name: (rows.x, rows.y) for name, rows in setup.data.parts.items()}
-        spec = setup.spec
+        spec, parts = setup.spec, parts_of(setup)
         return Descent(starting_network(setup), setup.objective, spec.training, spec.seed, parts)
 
     def restore(

@@ -15,10 +15,11 @@ import torch
 from torch.nn import functional
 
 from descentlab.data.samples import Array
-from descentlab.engine.costs import Objective
+from descentlab.engine.costs import Objective, row_weights
 from descentlab.engine.optimizers import MOMENTUM
 from descentlab.experiments.measures import accuracy
 from descentlab.experiments.setup import Setup
+from descentlab.experiments.trainers import Parts, parts_of
 from descentlab.spec.model import Model, WeightEdit
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import Experiment, TrainSpec
@@ -28,14 +29,14 @@ from descentlab.wire import Json
 
 BLOCK_ROWS = 512
 JACOBIAN_NUMBERS = 2**25  # in one block of it, 256 MB; a kernel holds two blocks at once
-# From z and y, summed over outputs and rows.
+# From z and y, for each row or for each of its outputs.
 COSTS: dict[Objective, Callable[[torch.Tensor, torch.Tensor], torch.Tensor]] = {
-    Objective.QUADRATIC: lambda z, y: functional.mse_loss(z, y, reduction="sum") / 2,
+    Objective.QUADRATIC: lambda z, y: functional.mse_loss(z, y, reduction="none") / 2,
     Objective.SIGMOID_QUADRATIC: lambda z, y: COSTS[Objective.QUADRATIC](z.sigmoid(), y),
     Objective.BINARY_CROSS_ENTROPY: lambda z, y: functional.binary_cross_entropy_with_logits(
-        z, y, reduction="sum"
+        z, y, reduction="none"
     ),
-    Objective.SOFTMAX_CROSS_ENTROPY: lambda z, y: functional.cross_entropy(z, y, reduction="sum"),
+    Objective.SOFTMAX_CROSS_ENTROPY: lambda z, y: functional.cross_entropy(z, y, reduction="none"),
 }
 OPTIMIZERS: dict[Optimizer, Callable[[list[torch.nn.Parameter]], torch.optim.Optimizer]] = {
     "sgd": torch.optim.SGD,
@@ -143,22 +144,36 @@ def drawing_from(generator: torch.Generator) -> Iterator[None]:
 class ModuleTrainer:
     """Gradient descent on a module, with the engine's costs, penalties and optimisers."""
 
-    def __init__(self, network: ModuleNetwork, setup: Setup, generator: torch.Generator) -> None:
+    def __init__(
+        self,
+        network: ModuleNetwork,
+        setup: Setup,
+        generator: torch.Generator,
+        training: Training,
+        parts: Parts,
+    ) -> None:
         self.network = network
         self.settled = network.copy()
         self.epoch = 0
         self.seconds = 0.0
         self._setup, self._generator = setup, generator
-        self._rows = setup.data.train
+        self._parts, self._count = parts, len(parts["train"][1])
+        self._weights = {
+            name: row_weights(training, parts["train"][1], y) for name, (_, y) in parts.items()
+        }
         self._trainable, self._penalised = network.trainable, network.penalised
-        self._order = np.arange(len(self._rows))
+        self._order = np.arange(self._count)
         self._place = 0
-        self._training = setup.spec.training
+        self._training = training
         self._use(self._training.optimizer)
 
     @property
     def between_epochs(self) -> bool:
         return self._place == 0
+
+    def restarted(self, network: ModuleNetwork, training: Training, parts: Parts) -> Self:
+        generator = torch.Generator().manual_seed(self._setup.spec.seed)
+        return type(self)(network, self._setup, generator, training, parts)
 
     def configure(self, training: Training) -> None:
         self._training = training
@@ -178,7 +193,7 @@ class ModuleTrainer:
         self.seconds += now - started
 
     def _next_batch(self) -> Array:
-        count, size = len(self._rows), self._training.batch_size
+        count, size = self._count, self._training.batch_size
         size = count if size == "full" else size
         if self._place == 0 and size < count:
             self._order = torch.randperm(count).numpy()
@@ -189,9 +204,9 @@ class ModuleTrainer:
         return batch
 
     def _step(self, batch: Array) -> None:
-        l1, l2, count = self._training.l1, self._training.l2, len(self._rows)
-        z = self.network.forward(self._rows.x[batch])
-        cost = self._mean_cost(z, self._rows.y[batch])
+        l1, l2, count = self._training.l1, self._training.l2, self._count
+        z = self.network.forward(self._parts["train"][0][batch])
+        cost = self._mean_cost(z, "train", batch)
         if l1:
             cost = cost + l1 / count * sum(w.abs().sum() for w in self._penalised)
         if l2:
@@ -203,17 +218,20 @@ class ModuleTrainer:
         torch.autograd.backward(cost)
         self._optimizer.step()
 
-    def _mean_cost(self, z: torch.Tensor, y: Array) -> torch.Tensor:
-        targets = torch.tensor(self._setup.targets(y), dtype=z.dtype)
-        return COSTS[self._setup.objective](z, targets) / len(z)
+    def _mean_cost(self, z: torch.Tensor, part: str, rows: Array | slice) -> torch.Tensor:
+        targets = torch.tensor(self._setup.targets(self._parts[part][1][rows]), dtype=z.dtype)
+        costs = COSTS[self._setup.objective](z, targets).reshape(len(z), -1)
+        if (weights := self._weights[part]) is not None:
+            costs = costs * torch.tensor(weights[rows, None], dtype=z.dtype)
+        return costs.sum() / len(z)
 
     def score(self, part: str) -> dict[str, float]:
-        rows = self._setup.data.parts[part]
-        logits = self.network.logits(rows.x)
-        cost = float(self._mean_cost(torch.from_numpy(logits), rows.y))
+        x, y = self._parts[part]
+        logits = self.network.logits(x)
+        cost = float(self._mean_cost(torch.from_numpy(logits), part, slice(None)))
         if self._setup.objective == Objective.QUADRATIC:
             return {"cost": cost, "mse": 2 * cost / self._setup.outputs}
-        return {"cost": cost, "accuracy": accuracy(self._setup, logits, rows.y)}
+        return {"cost": cost, "accuracy": accuracy(self._setup, logits, y)}
 
     def settle(self) -> bool:
         sound = all(parameter.isfinite().all() for parameter in self._trainable)
@@ -294,7 +312,7 @@ class TorchBackend:
         with drawing_from(generator):
             network = self._network(setup.spec, setup.inputs)
             _try_out(network, setup)
-        return ModuleTrainer(network, setup, generator)
+        return ModuleTrainer(network, setup, generator, setup.spec.training, parts_of(setup))
 
     def restore(
         self, spec: TrainSpec, inputs: int, outputs: int, weights: Mapping[str, Array]
