@@ -12,17 +12,7 @@ from descentlab.engine.optimizers import learn
 from descentlab.engine.randomness import epoch_key, shuffle_rows
 from descentlab.engine.simd import matrix, vector
 from descentlab.engine.simd.compiler import compiled, expanded, inlined, kernel
-from descentlab.engine.simd.matrix import (
-    Array,
-    Matrix,
-    at,
-    lanes,
-    load,
-    offset,
-    row_of,
-    start_of,
-    store,
-)
+from descentlab.engine.simd.matrix import Array, Matrix, at, lanes, load, offset, start_of, store
 
 NO_OBJECTIVE = -1
 # The settings of gradient descent, and how far it has come.
@@ -111,12 +101,15 @@ def _fetch(net: Net, examples: Any, first: int, shuffled: bool) -> None:
 def _weighted_delta(net: Net, objective: int, examples: Any, first: int, shuffled: bool) -> float:
     """`output_delta`, with each row's cost and δᴸ multiplied by its weight."""
     output, y = values_of(net, net.depth), targets_of(net)
-    weights, order = pointer_like(y.data, examples.weights), index_pointer(examples.order)
+    weights = matrix.pointer_like(y.data, examples.weights)
+    order = matrix.index_pointer(examples.order)
     cost = 0.0
     for row in range(net.rows):
         weight = weights[order[first + row] if shuffled else first + row]
-        delta = row_of(output.delta, row)
-        cost += weight * output_delta(objective, row_of(output.z, row), row_of(y, row), delta, True)
+        delta = matrix.row_of(output.delta, row)
+        cost += weight * output_delta(
+            objective, matrix.row_of(output.z, row), matrix.row_of(y, row), delta, True
+        )
         for column in range(0, delta.columns, lanes(delta)):
             store(delta, 0, column, load(delta, 0, column) * weight)
     return cost

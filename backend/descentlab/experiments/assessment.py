@@ -6,6 +6,7 @@ from descentlab.data.samples import Array, Label, listed
 from descentlab.experiments.baselines import Baselines, baselines
 from descentlab.experiments.fitted import chosen_classes
 from descentlab.experiments.measures import Scores, kept_scores, roc_curve
+from descentlab.experiments.refit import with_validation_in_training
 from descentlab.experiments.reports import Stamp
 from descentlab.experiments.run import Run, RunSummary
 from descentlab.wire import Answer, Real, Vector
@@ -72,12 +73,15 @@ class Assessed(Assessment):
 
 def assess(run: Run, in_haste: bool = False) -> Assessed:
     """In haste, as after Ctrl+C, there is no time to fit the baselines."""
-    setup, network = run.setup, run.kept.network
-    logits = {part: network.logits(rows.x) for part, rows in setup.data.parts.items()}
+    setup, logits = run.setup, run.kept_logits()
     metrics = kept_scores(setup, run.summary()["metrics"], logits)
     if in_haste:
         return {"metrics": metrics}
     rivals = baselines(setup)
+    if run.is_refitted and len(setup.data.test):  # the baselines get the same rows to learn from
+        refitted = baselines(with_validation_in_training(setup))
+        for name in ("constant", "linear"):
+            rivals[name] |= {k: v for k, v in refitted[name].items() if k.startswith("test_")}
     part, rows = list(setup.data.parts.items())[-1]
     classes = setup.data.encoding.classes
     per_class = _per_class(classes, rows.y, chosen_classes(logits[part])) if classes else None

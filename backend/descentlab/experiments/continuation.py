@@ -26,6 +26,8 @@ _BARE = "To start from the bare numbers, leave `origin` out of the weights."
 def origin_of(spec: TrainSpec, encoding: Encoding, data_hash: str) -> Json:
     data = spec.data.model_dump(mode="json", include={*Split.model_fields, *_COLUMNS})
     seed = spec.seed if spec.data.seed is None else spec.data.seed
+    if spec.training.refit and not spec.data.test_fraction and data["validation_fraction"]:
+        data["validation_fraction"] = 0.0  # the weights have learnt from every row
     origin = {"model": spec.model, "cost": spec.training.cost, "data": data | {"seed": seed}}
     return as_sent(origin | {"data_hash": data_hash, "encoding": encoding})
 

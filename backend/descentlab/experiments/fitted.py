@@ -13,6 +13,8 @@ from descentlab.engine.network import Network
 from descentlab.spec.refusal import Refusal
 from descentlab.wire import Matrix, RunAnswer, Vector
 
+BLOCK_ROWS = 20_000
+
 
 def chosen_classes(logits: Array) -> Array:
     """Each row's class index. A lone unit chooses by its sign."""
@@ -65,7 +67,10 @@ class FittedModel:
     def predict(self, rows: Sequence[Any] | Array) -> Predictions:
         """For raw rows."""
         encoding = self.encoding
-        logits = self.network.logits(encoding.inputs(encoding.numbers(rows)))
+        numbers = encoding.numbers(rows)
+        # Bins can make the inputs many times the size of the rows.
+        blocks = np.array_split(numbers, 1 + len(numbers) // BLOCK_ROWS)
+        logits = np.concatenate([self.network.logits(encoding.inputs(each)) for each in blocks])
         if len(overflowed := np.flatnonzero(~np.isfinite(logits).all(axis=1))):
             raise Refusal(f"Row {overflowed[0]} is too large for this network to compute.", "x")
         logits = logits.astype(np.float64)

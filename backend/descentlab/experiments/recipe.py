@@ -17,7 +17,7 @@ from descentlab.spec.train import TrainSpec
 
 MODEL = {"hidden": [256], "activation": "relu", "init": "uniform"}
 LEARNING_RATE = 0.004
-DROPOUT = 0.15
+DROPOUT = 0.1
 L1 = 0.15
 MOST_L1_A_ROW = 0.002  # any more, and a handful of rows cannot outweigh it
 
@@ -29,7 +29,7 @@ MOST_BIN_INPUTS = 256
 MOST_BIN_VALUES = 50_000_000
 
 # Parameters × rows × epochs at 5,000 rows: under a second. It grows with the root of the rows.
-WORK = 2.5e10
+WORK = 2e10
 FEWEST_EPOCHS, MOST_EPOCHS = 20, 300
 UNWATCHED_EPOCHS, UNWATCHED_STEPS = 30, 150  # at least, with no validation rows to stop on
 

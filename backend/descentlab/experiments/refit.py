@@ -5,12 +5,14 @@ out the noise of the last steps (Izmailov et al. 2018). These epochs are not in 
 """
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from descentlab.data.prepare import Rows
 from descentlab.experiments.setup import Setup
-from descentlab.experiments.trainers import Trainer
+from descentlab.experiments.trainers import Trainer, parts_of
 from descentlab.spec.training import Training
 from descentlab.wire import Answer
 
@@ -26,13 +28,19 @@ def refit_epochs(best_epoch: int) -> int:
     return max(best_epoch, FEWEST_EPOCHS)
 
 
+def with_validation_in_training(setup: Setup) -> Setup:
+    data = setup.data
+    pairs = zip(vars(data.train).values(), vars(data.validation).values(), strict=True)
+    joined = Rows(*map(np.concatenate, pairs))
+    return replace(setup, data=replace(data, train=joined, validation=joined.at(slice(0))))
+
+
 class Refit:
     def __init__(
         self, setup: Setup, trainer: Trainer, best: Any, best_epoch: int, training: Training
     ) -> None:
-        train, validation = setup.data.train, setup.data.validation
-        rows = np.concatenate([train.x, validation.x]), np.concatenate([train.y, validation.y])
-        self._trainer = trainer.restarted(best.copy(), training, {"train": rows})
+        parts = {"train": parts_of(with_validation_in_training(setup))["train"]}
+        self._trainer = trainer.restarted(best.copy(), training, parts)
         self._epochs = refit_epochs(best_epoch)
         self._sum = np.zeros(len(best.packed()))
 

@@ -99,7 +99,7 @@ class Run:
     def status(self) -> Literal["running", "done", "diverged"]:
         if self._diverged_at != NEVER:
             return "diverged"
-        return "done" if self._latest.epoch >= self._end and not self._refit_due else "running"
+        return "done" if self._latest.epoch >= self._end and not self.refit_due else "running"
 
     @property
     def learning_rate(self) -> float:
@@ -135,7 +135,7 @@ class Run:
         return self.trainer.settled, self._latest
 
     @property
-    def _refit_due(self) -> bool:
+    def refit_due(self) -> bool:
         wanted = self.spec.training.refit and self._best_network and not self._refitted
         return bool(wanted) and self._latest.epoch >= self._end
 
@@ -182,7 +182,7 @@ class Run:
                 self._apply_changes()
             if time.perf_counter() >= deadline:
                 break
-        if self._refit_due and (until is None or until > self._end):
+        if self.refit_due and (until is None or until > self._end):
             self._advance_refit(deadline)
         table = np.array(scores).reshape(len(epochs), len(self.columns)).T.copy()
         return History(np.array(epochs, np.int64), dict(zip(self.columns, table, strict=True)))

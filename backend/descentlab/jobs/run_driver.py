@@ -180,7 +180,8 @@ class RunDriver(Driver):
         if self.journal.has_unsaved_checkpoint(place.epoch):
             await self._save_if_possible()
         viewed: tuple[T, str | None] | None = None
-        arguments = (place, 3 * self._pool.round_seconds, function)
+        ended = self.job.status is Status.DONE and place.epoch == self.job.epoch
+        arguments = (place, 3 * self._pool.round_seconds, function, ended)
         if heavy:
             async with self.services.workers.tasks.lease(caller.id) as worker:
                 while viewed is None:
@@ -266,7 +267,7 @@ class RunDriver(Driver):
                 if job.status is Status.QUEUED or self._pacing.pace != job.pace:
                     self._pacing = Pacing(job.pace)
                 self.show(status=Status.RUNNING)
-                await self._train(job.length)
+                await self._train(job.length + 1)  # a refit lies past the last epoch
             return
         self._pacing = Pacing(None)
         if job.status is Status.PAUSED:

@@ -97,7 +97,7 @@ def execute(job: LocalJob, bar: Bar, cores: Cores, earlier: Saved | None) -> tup
         if isinstance(job.spec, TrainSpec):
             if earlier:
                 raise Refusal("Only a sweep or a kernel comparison can be resumed.")
-            work = partial(_train, job, resolve(job.spec, job.library), cores)
+            work = partial(_train, job, resolve(job.spec, job.library, job.is_custom), cores)
         else:
             study = job.study.resolved()
             job = replace(job, spec=study.spec)

@@ -67,7 +67,7 @@ class Split(Spec):
     standardize: bool = Field(True, title="Standardise")
     """Scale inputs and numeric targets to mean 0 and spread 1 on the training rows."""
     scaling: Scale = "standard"
-    """`robust` resists outliers, and leaves columns of 0 and 1 alone. It is on for your own rows."""
+    """`robust`, the default for your own rows, resists outliers and leaves 0 and 1 alone."""
     bins: int = Field(0, ge=0, le=MAX_BINS)
     """Cut each number's range into this many bins of equal rows, and add an input for each."""
     features: list[Feature] | None = Field(None, min_length=1, max_length=7, title="Input features")

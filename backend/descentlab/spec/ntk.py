@@ -70,6 +70,14 @@ class NtkSpec(Trials):
             return {"relative_rate": False} | given
         return training
 
+    @field_validator("training")
+    @classmethod
+    def _the_kernel_can_follow(cls, training: Training) -> Training:
+        for name in ("class_weight", "refit"):
+            if getattr(training, name):
+                raise Refusal("The kernel's prediction has no such step. Leave it out.", name)
+        return training
+
     @field_validator("widths")
     @classmethod
     def _each_width_once(cls, widths: list[int]) -> list[int]:

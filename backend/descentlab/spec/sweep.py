@@ -147,7 +147,7 @@ class SweepSpec(Trials):
             raise Refusal("Random features are solved exactly, so they have no epochs.", "along")
         if not self.axes:
             raise Refusal("Random features need an axis, such as `width`.", "axes")
-        for name in ("l1", "l2", "dropout", "patience"):
+        for name in ("l1", "l2", "dropout", "patience", "class_weight"):
             if getattr(self.training, name):
                 raise Refusal(
                     "Random features are solved exactly, not trained. Use `ridge` instead.",

@@ -75,8 +75,7 @@ def descend(run: Run, heartbeat: Heartbeat) -> Fit:
         if len(piece := run.advance(seconds=SLICE_SECONDS, score_at=scored)):
             pieces.append(piece)
     summary, model = dict(run.summary()), run.kept
-    logits = {part: model.network.logits(rows.x) for part, rows in run.setup.data.parts.items()}
-    summary["metrics"] = kept_scores(run.setup, run.summary()["metrics"], logits)
+    summary["metrics"] = kept_scores(run.setup, run.summary()["metrics"], run.kept_logits())
     return Fit(
         {name: summary[name] for name in RECORDED} | {"weight_norm": model.network.weight_norm()},
         lambda x, y: model.outputs(x) - run.setup.targets(y),

@@ -242,12 +242,15 @@ def train(context: Context, request: SliceRequest) -> SliceReport | None:
 
 
 def view(
-    context: Context, place: Place, seconds: float, function: Callable[[Run], T]
+    context: Context, place: Place, seconds: float, function: Callable[[Run], T], ended: bool
 ) -> tuple[T, str | None] | None:
     """The function's value and any notice, or None while the run is being replayed to `place`."""
     cached = cached_run(context, place.job_id, place.revision)
     cursor = cached.reach(context, place.epoch, seconds)
     if cursor is None:
+        return None
+    if ended and cursor.run.refit_due:  # its last checkpoint is lost, or this cursor is older
+        cursor.run.advance(seconds=seconds)
         return None
     value = function(cursor.run)
     if cached.foreign and cursor.replayed and isinstance(value, dict):
