@@ -137,7 +137,13 @@ def test_linear_regression_with_two_outputs_reaches_least_squares():
     run = finish(
         data=points(x.tolist(), y.tolist(), test_fraction=0),
         model={"hidden": []},
-        training={"optimizer": "sgd", "learning_rate": 0.5, "batch_size": 40, "dtype": "float64"},
+        training={
+            "optimizer": "sgd",
+            "learning_rate": 0.5,
+            "batch_size": 40,
+            "dtype": "float64",
+            "epochs": 200,
+        },
     )
     design = np.column_stack([x, np.ones(40)])
     expected = design @ np.linalg.lstsq(design, y)[0]

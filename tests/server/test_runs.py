@@ -37,7 +37,7 @@ def test_early_stopping_serves_the_best_weights_by_default(server):
 def test_predictions_are_in_the_users_own_units_and_labels(server):
     x = np.linspace(100, 200, 40)
     line = {"source": "points", "x": x.tolist(), "y": (3 * x + 1000).tolist(), "task": "regression"}
-    training = {"optimizer": "sgd", "learning_rate": 0.5, "batch_size": "full"}
+    training = {"optimizer": "sgd", "learning_rate": 0.5, "batch_size": "full", "epochs": 200}
     job_id = server.finish({"data": line, "model": {"hidden": []}, "training": training})
     predicted = server.post(f"jobs/{job_id}/predict", {"x": [[150], [300]]})["predictions"]
     assert predicted == pytest.approx([1450, 1900], rel=1e-5)

@@ -54,7 +54,7 @@ def assert_same_weights(served, model):
 def assert_true_to_spec(client, job_id):
     """A job at rest has every bit of the weights and history that its spec gives in one go."""
     job = client.get(f"jobs/{job_id}")
-    run, history = uninterrupted(job["spec"], job["epoch"])
+    run, history = uninterrupted(job["spec"], job["epoch"] + (job["status"] == "done"))
     assert run.epoch == job["epoch"]
     assert_same_weights(client.get(f"jobs/{job_id}/weights"), run.kept)
     served = client.get(f"jobs/{job_id}/result")["history"]

@@ -15,6 +15,7 @@ from descentlab.data.samples import Array, Column, Label, numbered_names
 from descentlab.spec.data import Feature, Task
 from descentlab.spec.refusal import Refusal
 
+BEND = 2.0
 RAMP = 0.4
 FEATURES: dict[Feature, Callable[[Array], Array]] = {
     "x1": lambda x: x[:, 0],
@@ -31,12 +32,12 @@ FEATURES: dict[Feature, Callable[[Array], Array]] = {
 class Scaling:
     """Maps a value to (value − mean) / std, a column each.
 
-    Past ±`limit` the result bends smoothly, and never gets beyond twice that.
+    Past its column's limit the result bends smoothly, and gains at most `BEND` more.
     """
 
     mean: list[float]
     std: list[float]
-    limit: float | None = None
+    limits: list[float] | None = None
 
     @classmethod
     def fit(cls, values: Array) -> Self:
@@ -51,10 +52,11 @@ class Scaling:
     def apply(self, values: Array) -> Array:
         scaled: Array = values - np.array(self.mean)
         scaled /= np.array(self.std)
-        if limit := self.limit:
-            is_far = (scaled > limit) | (scaled < -limit)
-            far = scaled[is_far]
-            scaled[is_far] = np.copysign(limit + limit * np.tanh(np.abs(far) / limit - 1), far)
+        if self.limits:
+            limits = np.broadcast_to(self.limits, scaled.shape)
+            is_far = np.abs(scaled) > limits
+            far, limit = scaled[is_far], limits[is_far]
+            scaled[is_far] = np.copysign(limit + BEND * np.tanh((np.abs(far) - limit) / BEND), far)
         return scaled
 
     def undo(self, values: Array) -> Array:

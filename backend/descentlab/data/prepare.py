@@ -91,7 +91,9 @@ def prepare(data: Data, seed: int, library: Library, encoding: Encoding | None =
     _check(samples)
     shuffled, validation, test = split(samples, data, _stream(data, seed, _Draw.SPLIT))
     pool = np.sort(shuffled)
-    encoding = encoding or fit_encoding(samples, _take(samples.x, pool), samples.y[pool], data)
+    if encoding is None:
+        held_out = _take(samples.x, validation)
+        encoding = fit_encoding(samples, _take(samples.x, pool), samples.y[pool], held_out, data)
     y = encoding.y_scaling.apply(samples.y) if encoding.y_scaling else samples.y.copy()
     # Scaling and noise come before the subset, so that errors keep one unit along a sweep.
     _corrupt(y, pool, data.label_noise, samples, _stream(data, seed, _Draw.NOISE))

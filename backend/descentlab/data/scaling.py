@@ -14,14 +14,15 @@ from descentlab.spec.refusal import Refusal
 # A column's reach is the distance from its median within which this share of its other values lie.
 TYPICAL_SHARE = 0.9
 FENCE = 3  # reaches, past which a value is an outlier: 4.9 standard deviations of a bell curve
-LIMIT = 3.0  # standard deviations, past which a scaled value bends
+# In standard deviations. A column that had no outliers leaves room to follow a trend past its end.
+LIMIT_WITH_OUTLIERS, LIMIT = 2.5, 6.0
 ROUNDING = 16 * np.finfo(np.float64).eps
 BLOCK_VALUES = 2**21
 MOST_BINNED_VALUES = 200_000_000
 
 
-def fit_encoding(samples: Samples, x: Array, y: Array, data: Data) -> Encoding:
-    """`x` and `y` are the training rows of `samples`."""
+def fit_encoding(samples: Samples, x: Array, y: Array, validation: Array, data: Data) -> Encoding:
+    """`x` and `y` are the training rows of `samples`, and `validation` is like `x`."""
     encoding = Encoding(
         columns=samples.columns,
         source_columns=list(samples.source_columns),
@@ -38,7 +39,7 @@ def fit_encoding(samples: Samples, x: Array, y: Array, data: Data) -> Encoding:
         case "robust":
             # Images are not standardised by default, and that must not reach their targets.
             encoding, scales_target = (
-                _robust(encoding, x, data),
+                _robust(encoding, x, validation, data),
                 data.standardize or encoding.pixels,
             )
         case _:
@@ -56,7 +57,7 @@ def _standard(encoding: Encoding, x: Array, data: Data) -> Encoding:
     return replace(encoding, x_scaling=Scaling.fit(_floats(encoding, x)))
 
 
-def _robust(encoding: Encoding, x: Array, data: Data) -> Encoding:
+def _robust(encoding: Encoding, x: Array, validation: Array, data: Data) -> Encoding:
     statistics = None
     if not encoding.pixels:
         statistics = _fenced_statistics(x)
@@ -66,12 +67,14 @@ def _robust(encoding: Encoding, x: Array, data: Data) -> Encoding:
     if statistics is None or encoding.features:
         statistics = _fenced_statistics(_floats(encoding, x))
     mean, std, is_indicator, has_outliers = statistics
+    mean, std = np.where(is_indicator, 0, mean), np.where(is_indicator, 1, std)
+    # One wild validation row would decide when training stops.
+    is_wild = np.abs(_floats(encoding, validation) - mean) > LIMIT * std
+    has_outliers = np.logical_or(has_outliers, is_wild.any(axis=0))
     # Drawn points are shown on a surface that reaches far beyond them, and it should not bend.
     drawn = isinstance(data, PointsData) and x.shape[1] <= 2 and not has_outliers.any()
-    mean, std = np.where(is_indicator, 0, mean), np.where(is_indicator, 1, std)
-    return replace(
-        encoding, x_scaling=Scaling(mean.tolist(), std.tolist(), None if drawn else LIMIT)
-    )
+    limits = None if drawn else np.where(has_outliers, LIMIT_WITH_OUTLIERS, LIMIT).tolist()
+    return replace(encoding, x_scaling=Scaling(mean.tolist(), std.tolist(), limits))
 
 
 def _floats(encoding: Encoding, x: Array) -> Array:
@@ -84,8 +87,8 @@ def _known_mean(x: Array) -> Array:
 
 
 def _fenced_statistics(x: Array) -> Array:
-    """Four rows: each column's mean and spread once its outliers are moved to the fence, whether
-    it holds only 0 and 1, and whether it has outliers. Gaps do not count."""
+    """Four rows: each column's mean and spread without its outliers and gaps, whether it holds
+    only 0 and 1, and whether it has outliers."""
     found, step = [], max(1, BLOCK_VALUES // len(x))
     for start in range(0, x.shape[1], step):
         values = np.asfortranarray(x[:, start : start + step])  # sorts down a column are quicker
@@ -93,13 +96,14 @@ def _fenced_statistics(x: Array) -> Array:
         offsets = values - median
         offsets[np.abs(offsets) <= ROUNDING * np.abs(median)] = 0
         reach = _quantile(np.where(offsets == 0, np.nan, np.abs(offsets)), TYPICAL_SHARE)
-        fenced = np.clip(offsets, -FENCE * reach, FENCE * reach)
+        is_outlier = np.abs(offsets) > FENCE * reach
+        fenced = np.where(is_outlier, np.nan, offsets)
         shift = _known_mean(fenced)
         unit = np.where(reach > 0, reach, np.maximum(np.abs(median), 1))
         # A column that seldom leaves its median has a tiny deviation, which would scale it up.
         std = np.sqrt(_known_mean(np.square((fenced - shift) / unit))).clip(min=0.5) * unit
         is_indicator = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
-        has_outliers = (np.abs(offsets) > FENCE * reach).any(axis=0)
+        has_outliers = is_outlier.any(axis=0)
         found.append([median + shift, np.where(reach > 0, std, unit), is_indicator, has_outliers])
     return np.hstack(found)
 

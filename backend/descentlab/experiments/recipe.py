@@ -70,7 +70,12 @@ def with_default_training(spec: TrainSpec, data: Prepared, custom: bool) -> Trai
     """A `custom` network is only stopped early: the rest was chosen for the default layers."""
     rows, encoding = len(data.train), data.encoding
     epochs = spec.training.epochs
-    if not custom:
+    if custom:
+        # Batch normalisation cannot take a last batch of one row.
+        counts = rows, rows + len(data.validation)
+        sizes = (size for size in range(32, 64) if all(count % size != 1 for count in counts))
+        spec = _filled(spec, "training", {"batch_size": next(sizes, 32)})
+    else:
         spec = spec if spec.initial_weights else _filled(spec, "model", MODEL)
         spec = _filled(spec, "training", _descent(spec, rows))
         outputs = len(encoding.classes or encoding.targets)

@@ -18,6 +18,7 @@ from descentlab.experiments.continuation import origin_of
 from descentlab.experiments.fitted import FittedModel, Predictions
 from descentlab.experiments.kinds import Export
 from descentlab.experiments.measures import Scores
+from descentlab.experiments.refit import RefitFacts
 from descentlab.experiments.reports import DataFacts
 from descentlab.experiments.run import Divergence
 from descentlab.exports.files import exported, history_rows
@@ -156,6 +157,7 @@ class TrainResult(Result):
     epoch = Entry[int]("How many epochs were trained.")
     kept_epoch = Entry[int]("The epoch of the kept model.")
     stopped_early = Entry[bool]("Whether early stopping ended the run.")
+    refit = Entry[RefitFacts]("After a refit, the `rows` and `epochs` that it trained on.")
     sizes = Entry[dict[str, int]]("The rows for `train`, `validation` and `test`.")
     seconds = Entry[dict[str, float]]("The time spent in `training` steps.")
     parameters = Entry[int]("How many parameters the network has.")
@@ -224,6 +226,8 @@ class TrainResult(Result):
     def _describe(self) -> list[str]:
         rows = ", ".join(f"{count:,} {part}" for part, count in self.sizes.items() if count)
         kept = f", keeping epoch {self.kept_epoch:,}" * (self.kept_epoch != self.epoch)
+        if "refit" in self:
+            kept += f", then refitted on {self.refit['rows']:,} rows"
         scores = (
             score_note({name: value for name, value in self.metrics.items() if part in name})
             for part in self.sizes

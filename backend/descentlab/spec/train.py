@@ -146,4 +146,6 @@ class Trials(Experiment):
 
     def trial_run(self, trial: int) -> TrainSpec:
         seed = self.trial_seed(trial)
-        return TrainSpec(seed=seed, data=self.data, model=self.model, training=self.training)
+        # With its length given, a cell that is run alone does not get the default model.
+        training = self.training.model_copy(update={"epochs": self.training.epochs})
+        return TrainSpec(seed=seed, data=self.data, model=self.model, training=training)
