@@ -19,7 +19,7 @@ AILMENTS = {
                 "y": [at // 50 for at in range(100)],
                 "standardize": False,
             },
-            "training": SGD,
+            "training": SGD | {"epochs": 200},
         },
     ),
     "tanh under a high rate": ("saturated", {"training": {"learning_rate": 0.5}}),
