@@ -47,9 +47,10 @@ def test_a_regression_is_judged_in_the_users_units():
 
 
 @pytest.mark.parametrize("cost", ["binary_cross_entropy", "softmax_cross_entropy"])
-def test_two_classes_get_recall_precision_and_auc(cost):
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_two_classes_get_recall_precision_and_auc(cost, class_weight):
     y = np.where(SIGNAL > 2, "rare", "common")
-    result, truth = fitted(y, cost=cost), y[200:] == "rare"
+    result, truth = fitted(y, cost=cost, class_weight=class_weight), y[200:] == "rare"
     said, chance = result.predict(X[200:]) == "rare", result.probabilities(X[200:])[:, 1]
     recalls = [(~said[~truth]).mean(), said[truth].mean()]
     assert [each["recall"] for each in result.per_class] == pytest.approx(recalls)
@@ -64,14 +65,15 @@ def test_two_classes_get_recall_precision_and_auc(cost):
 
     design, weights = np.c_[Z, np.ones(300)], np.zeros(4)
     penalty, labels = np.diag([1, 1, 1, 0]), y == "rare"
+    counts = 100 / np.bincount(labels[:200])[1 * labels] if class_weight else np.ones(300)
     for _ in range(30):  # Newton's method
         p = 1 / (1 + np.exp(-design[:200] @ weights))
-        curvature = design[:200].T * (p * (1 - p)) @ design[:200] + penalty
+        curvature = design[:200].T * (counts[:200] * p * (1 - p)) @ design[:200] + penalty
         weights -= np.linalg.solve(
-            curvature, design[:200].T @ (p - labels[:200]) + penalty @ weights
+            curvature, design[:200].T @ (counts[:200] * (p - labels[:200])) + penalty @ weights
         )
     z = design[200:] @ weights
-    log_loss = np.mean(np.logaddexp(0, z) - truth * z)
+    log_loss = np.mean(counts[200:] * (np.logaddexp(0, z) - truth * z))
     assert result.baselines["linear"]["test_cost"] == pytest.approx(log_loss, rel=2e-3)
     constant = result.baselines["constant"]
     assert (constant["test_accuracy"], constant["test_auc"]) == (

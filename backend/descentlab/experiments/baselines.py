@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from descentlab.data.prepare import Rows
 from descentlab.data.samples import Array
-from descentlab.engine.costs import Objective
+from descentlab.engine.costs import Objective, row_weights
 from descentlab.experiments.measures import Scores, measures_of, scores_by_part
 from descentlab.experiments.setup import Setup
 from descentlab.wire import Answer
@@ -76,7 +76,7 @@ def _linear(setup: Setup) -> Predict:
     if classes is None:
         weight, bias = _ridge(x, y)
         return lambda values: scaled(values) @ weight + bias
-    weight, bias = _logistic(x, y, len(classes))
+    weight, bias = _logistic(x, y, len(classes), _row_weights(setup, y))
     return lambda values: _log_chances(scaled(values) @ weight + bias)
 
 
@@ -97,7 +97,7 @@ def _ridge(x: Array, y: Array) -> tuple[Array, Array]:
     return x.T @ (left @ (along / (squares[:, None] + ridge))), bias
 
 
-def _logistic(x: Array, y: Array, classes: int) -> tuple[Array, Array]:
+def _logistic(x: Array, y: Array, classes: int, counts: Array) -> tuple[Array, Array]:
     """With the penalty ‖w‖²/2 on the summed cost. Of two classes, the first has z = 0."""
     from scipy.optimize import minimize  # slow to load
 
@@ -110,9 +110,10 @@ def _logistic(x: Array, y: Array, classes: int) -> tuple[Array, Array]:
         chances = _log_chances((design @ weights.astype(np.float32)).astype(np.float64))
         errors = np.exp(chances).astype(np.float32)
         errors[rows, y] -= 1
+        errors *= counts[:, None]
         gradient = (design.T @ errors).astype(np.float64)
         gradient[:-1] += weights[:-1]
-        cost = np.square(weights[:-1]).sum() / 2 - chances[rows, y].sum()
+        cost = np.square(weights[:-1]).sum() / 2 - chances[rows, y] @ counts
         return cost / len(x), gradient[:, first:].ravel() / len(x)
 
     start, options = weights[:, first:].ravel().copy(), {"maxiter": MOST_ITERATIONS, "gtol": 1e-4}
@@ -162,4 +163,10 @@ def _cost(setup: Setup, z: Array, y: Array) -> float:
             costs = -z * targets
         case _:
             assert_never(setup.objective)
-    return float(costs.sum() / len(z))
+    return float(costs.sum(axis=1) @ _row_weights(setup, y) / len(z))
+
+
+def _row_weights(setup: Setup, y: Array) -> Array:
+    """The network's own, or a comparison would credit it with what the weights do."""
+    weights = row_weights(setup.spec.training, setup.data.train.y, y)
+    return np.ones(len(y)) if weights is None else weights
