@@ -215,3 +215,11 @@ def test_a_custom_network_is_only_stopped_and_refitted():
     assert result.spec["training"]["l1"] == result.spec["training"]["dropout"] == 0
     assert result.metrics["test_rmse"] < result.baselines["linear"]["test_rmse"]
     assert descentlab.run(result.spec, X, Y, network=make, workers=1).metrics == result.metrics
+
+
+def test_the_server_runs_the_default_model_for_its_whole_length(server):
+    x = np.linspace(-1, 1, 60)
+    data = {"source": "points", "x": x.tolist(), "y": (x > 0).astype(int).tolist()}
+    job = server.wait(server.submit({"data": data, "training": {"patience": 1000}}))
+    assert job["status"] == "done"
+    assert job["epoch"] == job["epochs"] == job["spec"]["training"]["epochs"] > 200

@@ -80,7 +80,7 @@ def check(
         raise no_such_table(dataset)
     if isinstance(spec, TrainSpec):
         setup = resolve(spec, library)
-        spec, length, large = setup.spec, spec.training.epochs, _is_large(setup)
+        spec, length, large = setup.spec, setup.spec.training.epochs, _is_large(setup)
     else:
         resolved = study_class(spec.kind)(spec, library).resolved().spec
         spec, length, large = resolved, resolved.cell_count, True
