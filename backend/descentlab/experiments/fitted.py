@@ -1,6 +1,6 @@
 """A trained network together with the steps between its units and the user's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NotRequired, assert_never
 
@@ -64,7 +64,7 @@ class FittedModel:
         """The output layer's a for inputs in the network's units, rows × outputs."""
         return outputs_of(self.network.logits(inputs), self.objective)
 
-    def predict(self, rows: Sequence[Any] | Array) -> Predictions:
+    def predict(self, rows: Sequence[Any] | Mapping[str, Any] | Array) -> Predictions:
         """For raw rows."""
         encoding = self.encoding
         numbers = encoding.numbers(rows)

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any
@@ -18,6 +19,7 @@ from descentlab.spec.refusal import Refusal
 from descentlab.wire import Json, to_json
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_SIGNED_NUMBER = re.compile(r" *[-+]\$?[\d.,]*([eE][-+]?\d+)?%?")
 
 
 def history_rows(saved: Saved) -> Iterator[Json]:
@@ -46,16 +48,17 @@ def _table(rows: Iterator[Json], sample: int | None = 1) -> bytes:
     columns = list(dict.fromkeys(name for row in first for name in row))
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(name)) for name in columns] for row in chain(first, rows))
+    writer.writerow(map(safe_cell, columns))
+    writer.writerows([safe_cell(row.get(name)) for name in columns] for row in chain(first, rows))
     return text.getvalue().encode()
 
 
-def _cell(value: Any) -> Any:
+def safe_cell(value: Any) -> Any:
+    """What a spreadsheet will not run as a formula."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
-        return f"'{value}"
+        return value if _SIGNED_NUMBER.fullmatch(value) else f"'{value}"
     return value
 
 

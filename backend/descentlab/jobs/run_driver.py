@@ -195,8 +195,10 @@ class RunDriver(Driver):
         self._note(notice)
         return value
 
-    async def frame(self, caller: Caller, epoch: int, form: FrameFormat) -> bytes:
-        return form.encode(await self.view(caller, epoch, partial(frame, units=form.units)))
+    async def frame(self, caller: Caller, epoch: int | None, form: FrameFormat) -> bytes:
+        """Without an `epoch`, the kept model's."""
+        drawn = partial(frame, units=form.units, kept=epoch is None)
+        return form.encode(await self.view(caller, epoch, drawn, heavy=epoch is None))
 
     async def _findings(self, caller: Caller) -> Json:
         summary = {"metrics": {}, **orjson.loads(await self.journal.document("summary") or b"{}")}

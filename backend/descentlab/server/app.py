@@ -40,6 +40,7 @@ _ROUTERS = (
 _PACKAGE = Path(__file__).parents[1]
 # The wheel has the front end inside the package; a checkout has it at its root.
 FRONTEND = (_PACKAGE if (_PACKAGE / "frontend").is_dir() else _PACKAGE.parents[1]) / "frontend"
+_SAMPLES = _PACKAGE / "data" / "builtin"
 # Browser libraries that come in installed packages.
 _VENDORED = {
     "plotly.min.js": ("plotly", "package_data"),
@@ -100,7 +101,10 @@ def _vendored(name: str) -> Path:
 class Pages(StaticFiles):
     def __init__(self) -> None:
         super().__init__(directory=FRONTEND)
-        self._vendored = {str(Path("vendor", name)): _vendored(name) for name in _VENDORED}
+        self._elsewhere = {str(Path("vendor", name)): _vendored(name) for name in _VENDORED}
+        self._elsewhere |= {
+            str(Path("samples", path.name)): path for path in _SAMPLES.glob("*.csv")
+        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = super().__call__ if scope["type"] == "http" else WebSocketClose()
@@ -113,7 +117,7 @@ class Pages(StaticFiles):
         if scope["caller"] is None and path.endswith(".html") and path != JOIN_PAGE:
             # In place of the page, so that the address and its fragment outlast signing in.
             return FileResponse(FRONTEND / JOIN_PAGE, 401, {"Cache-Control": "no-store"})
-        if file := self._vendored.get(path):
+        if file := self._elsewhere.get(path):
             response = self.file_response(file, file.stat(), scope)
         else:
             response = await super().get_response(path, scope)

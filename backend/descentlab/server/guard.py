@@ -158,7 +158,9 @@ class BoundedBodies:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        is_upload = re.fullmatch(r"/api/datasets(/[^/]+/parts)?", scope["path"])
+        is_upload = re.fullmatch(
+            r"/api/(datasets(/[^/]+/parts)?|jobs/[^/]+/predict/file)", scope["path"]
+        )
         most = MOST_UPLOAD_BYTES if is_upload else MOST_JSON_BYTES
         if scope["caller"] is None:
             most = MOST_ANONYMOUS_BYTES

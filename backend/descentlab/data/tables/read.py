@@ -68,10 +68,21 @@ def read_columns(
 
 def rows_of_file(path: Path, encoding: Encoding, reading: Reading) -> dict[str, Any]:
     """A file's columns for `encoding.numbers`. `reading` is what its table was given."""
+    return rows_of_cells(cells_of_file(path, encoding, reading), encoding)
+
+
+def cells_of_file(path: Path, encoding: Encoding, reading: Reading) -> RawTable:
+    """All the columns of a file that has the inputs of `encoding`, as they are written."""
     names = [column.name for column in encoding.columns]
     sources = encoding.source_columns or names
     is_numbered = sources[:2] == ["column_1", "column_2"]
-    raw = _further_file(path, reading, names, "x", is_numbered)
+    return _further_file(path, reading, names, "x", is_numbered)
+
+
+def rows_of_cells(raw: RawTable, encoding: Encoding) -> dict[str, Any]:
+    raw = replace(
+        raw, columns={column.name: raw.columns[column.name] for column in encoding.columns}
+    )
     columns, rows = RawColumn.all_of(raw), dict[str, Any]()
     # A file that shows its own decimal mark is believed, as it may come from another program.
     shows_mark = any(cells.proven for cells in columns)
@@ -97,7 +108,7 @@ def rows_of_file(path: Path, encoding: Encoding, reading: Reading) -> dict[str, 
 def _further_file(
     path: Path, reading: Reading, names: Collection[str], field: str, is_numbered: bool
 ) -> RawTable:
-    """The named columns of a file that is laid out as the table's was, or else in its own way."""
+    """A file with the named columns, laid out as the table's was, or else in its own way."""
 
     def read(**layout: Any) -> RawTable:
         raw = read_cells(path, reading.model_copy(update=layout), () if is_numbered else names)
@@ -105,7 +116,10 @@ def _further_file(
         found = {name.casefold(): cells for name, cells in raw.columns.items()} | raw.columns
         if absent := [name for name in names if not {name, name.casefold()} & found.keys()]:
             raise Refusal(f"It has no column {listed(absent)}, only {listed(list(raw.columns))}.")
-        return replace(raw, columns={n: found.get(n) or found[n.casefold()] for n in names})
+        named = {name: found.get(name) or found[name.casefold()] for name in names}
+        spelling = {id(cells): name for name, cells in named.items()}
+        in_order = {spelling.get(id(cells), name): cells for name, cells in raw.columns.items()}
+        return replace(raw, columns=in_order | named)
 
     header = False if is_numbered else None
     try:

@@ -139,6 +139,8 @@ class Points(RunAnswer):
     feature_names: list[str]
     """What the first layer sees."""
     target_names: list[str]
+    target_scale: float | None
+    """Times the root of an MSE, it is the RMSE. Null for classes, or for targets scaled apart."""
     sizes: dict[str, int]
     total: int
     """The source's rows."""
@@ -150,6 +152,7 @@ class Points(RunAnswer):
 
 def describe_points(data: Prepared) -> Points:
     encoding, grid = data.encoding, Grid.of(data)
+    scales = set(encoding.y_scaling.std if encoding.y_scaling else [1.0])
 
     def part(rows: Rows) -> DrawnRows:
         index, y = rows.index[shown(rows)], rows.y[shown(rows)]
@@ -165,6 +168,7 @@ def describe_points(data: Prepared) -> Points:
         "input_names": encoding.number_names,
         "feature_names": encoding.input_names,
         "target_names": encoding.targets,
+        "target_scale": scales.pop() if len(scales) == 1 and not encoding.classes else None,
         "sizes": data.sizes,
         "total": len(data.samples.x),
         "bounds": grid.bounds if grid else None,
@@ -213,34 +217,39 @@ class Frame(EpochAnswer):
     """Each layer's a, from the inputs on; null for a wide layer."""
 
 
-def frame(run: Run, units: bool = False) -> Frame:
-    model, data = run.model, run.setup.data
+def frame(run: Run, units: bool = False, kept: bool = False) -> Frame:
+    model, data = run.kept if kept else run.model, run.setup.data
+    # A refitted model has seen the validation rows, so the run says who answers for each part.
+    kept_logits = run.kept_logits() if kept else {}
+
+    def logits(part: str, places: slice = slice(None)) -> Array:
+        return (
+            kept_logits[part][places] if kept else model.network.logits(data.parts[part].x[places])
+        )
+
     built: Frame = {
         "type": "frame",
-        "epoch": run.epoch,
-        "metrics": run.metrics,
+        "epoch": run.summary()["kept_epoch"] if kept else run.epoch,
+        "metrics": run.summary()["metrics"] if kept else run.metrics,
         "weights": _weights(model.network),
     }
     if classes := data.encoding.classes:
-        built["confusion"] = _confusions(model.network, data, len(classes))
+        built["confusion"] = {
+            name: confusion(rows.y, chosen_classes(logits(name)), len(classes)).tolist()
+            for name, rows in data.parts.items()
+            if len(classes) <= MOST_CONFUSED_CLASSES
+            and (kept or len(rows) * model.network.architecture.length <= MOST_WORK)
+        }
     if grid := Grid.of(data):
         built["surface"] = surface(model, grid)
         if units:
             built["units"] = unit_heatmaps(model, grid)
     elif not classes:
         built["predicted"] = {
-            name: data.encoding.target_units(model.outputs(rows.x[shown(rows)]))[:, 0].copy()
+            name: data.encoding.target_units(logits(name, shown(rows)))[:, 0].copy()
             for name, rows in data.parts.items()
         }
     return built
-
-
-def _confusions(network: Network, data: Prepared, classes: int) -> dict[str, list[list[int]]]:
-    return {
-        name: confusion(rows.y, chosen_classes(network.logits(rows.x)), classes).tolist()
-        for name, rows in data.parts.items()
-        if classes <= MOST_CONFUSED_CLASSES and len(rows) * network.architecture.length <= MOST_WORK
-    }
 
 
 def _weights(network: Network) -> list[ThinnedLayer]:

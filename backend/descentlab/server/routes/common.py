@@ -1,8 +1,10 @@
 """What routes ask for, and what they give: JSON answers, and refusals as JSON."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import Depends, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.exceptions import RequestValidationError
@@ -19,6 +21,7 @@ from descentlab.spec.refusal import Refusal, StatusRefusal, Unauthenticated
 from descentlab.wire import to_json
 
 _CLOSE_CODE_BASE = 4000
+_LONGEST_STEM = 60
 _MOST_REASON_BYTES = 123
 _REQUEST_PARTS = ("body", "query", "path")
 _NOT_MARKED_AS_JSON = "Send the body with `Content-Type: application/json`, as `curl --json` does."
@@ -62,6 +65,12 @@ def spec_body(model: str, example: dict[str, Any]) -> dict[str, Any]:
     """A large spec is parsed in a worker, so its route takes bytes and declares the body itself."""
     content = {"schema": {"$ref": f"#/components/schemas/{model}"}, "example": example}
     return {"requestBody": {"required": True, "content": {"application/json": content}}}
+
+
+def attachment(name: str, fallback: str, ending: str) -> dict[str, str]:
+    """The header of a download that is called after the words in a user's `name`."""
+    stem = "-".join(re.findall(r"[^\W_]+", name))[:_LONGEST_STEM] or fallback
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(f'{stem}-{ending}')}"}
 
 
 class Json(JSONResponse):

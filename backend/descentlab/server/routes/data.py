@@ -3,7 +3,9 @@
 import asyncio
 import os
 import shutil
-from contextlib import ExitStack
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
 from typing import Annotated, BinaryIO
 
 import orjson
@@ -69,7 +71,7 @@ async def upload_dataset(
         settings = Reading.under("reading", orjson.loads(reading))
     except orjson.JSONDecodeError:
         raise Refusal('Give a JSON object, such as {"header": false}.', "reading") from None
-    files = _sent(original=file, test=test, validation=validation)
+    files = sent(original=file, test=test, validation=validation)
     return await _add(lab, caller, files, settings, file.filename or "table")
 
 
@@ -109,7 +111,7 @@ async def add_parts(
 ) -> Dataset:
     """Make a new table from this one and a test or validation file, which replaces any it has."""
     reading = (await get_dataset(dataset_id, lab, caller)).given
-    if not (files := _sent(test=test, validation=validation)):
+    if not (files := sent(test=test, validation=validation)):
         raise Refusal("Give a test file, a validation file or both.", "test")
     return await _add_again(lab, caller, dataset_id, reading, files)
 
@@ -129,13 +131,31 @@ async def delete_dataset(dataset_id: str, lab: CurrentLab, caller: CurrentCaller
     await lab.uploads.delete(caller, dataset_id)
 
 
-def _sent(**files: UploadFile | None) -> dict[str, BinaryIO]:
+def sent(**files: UploadFile | None) -> dict[str, BinaryIO]:
     check_file_size(max(file.size or 0 if file else 0 for file in files.values()))
     return {part: file.file for part, file in files.items() if file}
 
 
+@asynccontextmanager
+async def received(lab: Lab, caller: Caller, files: dict[str, BinaryIO]) -> AsyncIterator[Path]:
+    """The files on disk for a worker to read, until the block ends. Gives the `original`."""
+    size = sum(file.seek(0, os.SEEK_END) for file in files.values())
+    await lab.services.check_room(caller, size)
+    try:
+        with lab.library.tables.draft() as draft:
+            for part, file in files.items():
+                file.seek(0)
+                with draft.with_name(part).open("wb") as copy:
+                    await asyncio.to_thread(shutil.copyfileobj, file, copy)
+            yield draft
+    except OSError as error:
+        raise StorageError(
+            f"The table could not be stored: {error.strerror}. Free some space in the data folder."
+        ) from None
+
+
 async def _add_again(
-    lab: Lab, caller: Caller, dataset_id: str, reading: Reading, sent: dict[str, BinaryIO]
+    lab: Lab, caller: Caller, dataset_id: str, reading: Reading, added: dict[str, BinaryIO]
 ) -> Dataset:
     upload = await lab.uploads.open(caller, dataset_id)
     with ExitStack() as stack:
@@ -144,27 +164,15 @@ async def _add_again(
             kept = {part: stack.enter_context(path.open("rb")) for part, path in paths}
         except FileNotFoundError:
             raise NotFound(no_such_table(dataset_id).message) from None
-        return await _add(lab, caller, {**kept, **sent}, reading, upload.name)
+        return await _add(lab, caller, {**kept, **added}, reading, upload.name)
 
 
 async def _add(
     lab: Lab, caller: Caller, files: dict[str, BinaryIO], reading: Reading, name: str
 ) -> Dataset:
     store, services = lab.library.tables, lab.services
-    await services.check_room(caller, sum(file.seek(0, os.SEEK_END) for file in files.values()))
-    try:
-        with store.draft() as draft:
-            for part, file in files.items():
-                file.seek(0)
-                with draft.with_name(part).open("wb") as copy:
-                    await asyncio.to_thread(shutil.copyfileobj, file, copy)
-            upload = await services.in_background(
-                caller, FolderLibrary.add_table, draft, reading, name
-            )
-    except OSError as error:
-        raise StorageError(
-            f"The table could not be stored: {error.strerror}. Free some space in the data folder."
-        ) from None
+    async with received(lab, caller, files) as draft:
+        upload = await services.in_background(caller, FolderLibrary.add_table, draft, reading, name)
     try:
         # Its numbers can take several times the room of its file.
         await services.check_room(caller, upload.bytes)

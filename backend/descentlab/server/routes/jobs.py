@@ -1,13 +1,11 @@
 """Create, list, control, follow, export and delete jobs of every kind."""
 
 import asyncio
-import re
 from contextlib import suppress
 from functools import reduce
 from operator import or_
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
-from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response, WebSocket, WebSocketDisconnect
 from pydantic import Field, ValidationError, model_validator
@@ -26,6 +24,7 @@ from descentlab.server.routes.common import (
     Json,
     OwnedDriver,
     ReadableDriver,
+    attachment,
     close_refused,
     spec_body,
 )
@@ -40,7 +39,6 @@ exports = APIRouter(prefix="/api/jobs/{job_id}", tags=["exports"])
 
 _MOST_SETTINGS = 100
 _STALLED_SECONDS = 60
-_LONGEST_STEM = 60
 _EXAMPLE = {"kind": "train", "data": {"source": "moons"}, "training": {"epochs": 100}}
 _SPEC_BODY = spec_body("JobSpec", _EXAMPLE)
 _MEDIA_TYPES = {
@@ -292,10 +290,8 @@ async def export_job(file: Export, driver: ReadableDriver, caller: CurrentCaller
     opens. A run adds `history.csv` and `predict.py`, a stand-alone NumPy script. A study adds
     `cells.csv`, and a sweep `curves.csv` and `curves.json`.
     """
-    stem = "-".join(re.findall(r"[^\W_]+", driver.job.name or ""))[:_LONGEST_STEM] or driver.job.id
-    disposition = f"attachment; filename*=UTF-8''{quote(f'{stem}-{file}')}"
     return Response(
         await driver.export(caller, file),
         media_type=_MEDIA_TYPES[PurePath(file).suffix],
-        headers={"Content-Disposition": disposition},
+        headers=attachment(driver.job.name or "", driver.job.id, file),
     )

@@ -1,10 +1,13 @@
 """Look at a training run, at any of its epochs: its model, its data, and the views inside it."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
-from typing import Annotated, Any, Literal
+from pathlib import PurePath
+from typing import Annotated, Any, BinaryIO, Literal
 
-from fastapi import APIRouter, Depends, Path, Query, Response
+from fastapi import APIRouter, Depends, Query, Response, UploadFile
+from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from descentlab.experiments.fitted import Predictions
@@ -14,10 +17,14 @@ from descentlab.experiments.views.frames import Frame, Points
 from descentlab.experiments.views.health import Health, health
 from descentlab.experiments.views.inspection import Inspection, PathSum, inspection, path_sum
 from descentlab.experiments.views.space import BentSpace, bent_space
+from descentlab.exports.predictions import write_predictions
+from descentlab.jobs.job import MB
 from descentlab.jobs.store.runs import Origin
 from descentlab.jobs.worker.runs import FrameFormat
-from descentlab.server.routes.common import CurrentCaller, Json, ReadableRun
+from descentlab.server.routes.common import CurrentCaller, CurrentLab, Json, ReadableRun, attachment
+from descentlab.server.routes.data import received, sent
 from descentlab.spec.base import MAX_MAGNITUDE, MAX_ROWS, Spec
+from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Conflict
 from descentlab.wire import Answer, Integers
 
@@ -77,13 +84,13 @@ async def get_weights(run: ReadableRun, caller: CurrentCaller, epoch: KeptEpoch 
 async def get_frame(
     run: ReadableRun,
     caller: CurrentCaller,
-    epoch: Annotated[int, Path(ge=0)],
+    epoch: Annotated[int, Field(ge=0)] | Literal["kept"],
     units: Annotated[bool, Query(description="Add each unit's heatmap.")] = False,
     format: Literal["json", "binary"] = "json",
 ) -> Response:
-    """The frame of any past epoch, as the stream would have sent it."""
+    """The frame of any past epoch, as the stream would have sent it, or of the `kept` model."""
     form = FrameFormat(binary=format == "binary", units=units)
-    frame = await run.frame(caller, epoch, form)
+    frame = await run.frame(caller, None if epoch == "kept" else epoch, form)
     return Response(frame, media_type=_BINARY if form.binary else Json.media_type)
 
 
@@ -109,6 +116,40 @@ async def predict(
     """What the model makes of raw rows."""
     function = partial(model.predict, kept=epoch is None, rows=rows.x)
     return Json(await run.view(caller, epoch, function, heavy=len(rows.x) > _MOST_LIVE_PREDICTIONS))
+
+
+@router.post(
+    "/predict/file",
+    tags=["runs"],
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/csv": {}}}},
+)
+async def predict_file(
+    file: UploadFile,
+    run: ReadableRun,
+    lab: CurrentLab,
+    caller: CurrentCaller,
+    epoch: KeptEpoch = None,
+) -> Response:
+    """A table file as CSV, with each row's prediction and, for classes, their probabilities."""
+    reading = Reading()
+    if dataset := run.job.dataset:
+        reading = (await asyncio.to_thread(lab.library.tables.info, dataset)).given
+    async with received(lab, caller, sent(original=file)) as source:
+        out = source.with_name("predictions")
+        write = partial(
+            write_predictions, kept=epoch is None, source=source, reading=reading, out=out
+        )
+        await run.view(caller, epoch, write, heavy=True)
+        answer = out.open("rb")  # which outlasts its folder
+    headers = attachment(PurePath(file.filename or "").stem, "rows", "predictions.csv")
+    return StreamingResponse(_chunks(answer), headers=headers, media_type="text/csv")
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while chunk := file.read(MB):
+            yield chunk
 
 
 @router.get("/kernel", tags=["tangent kernel"], response_model=model.RunKernel)
