@@ -24,7 +24,7 @@ def tables(page):
 
 def upload(page, name, text):
     file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
-    page.locator("input[type=file]").set_input_files(file)
+    page.locator("input[type=file]").first.set_input_files(file)
     expect(page.locator(".table-name")).to_have_text(name)
 
 
@@ -47,7 +47,7 @@ def test_upload_train_and_predict(tables, check_accessibility):
     expect(page.get_by_text("True rent")).to_be_visible()
     page.get_by_label("area", exact=True).fill("60")
     page.get_by_label("town", exact=True).select_option("Zürich")
-    page.get_by_role("button", name="Predict").click()
+    page.get_by_role("button", name="Predict", exact=True).click()
     answer = page.locator(".prediction")
     expect(answer).to_contain_text("rent: ")
     assert float(re.sub(r"[^\d.]", "", answer.inner_text())) == pytest.approx(1100, abs=80)
@@ -59,7 +59,7 @@ def test_upload_train_and_predict(tables, check_accessibility):
     expect(page.locator(".run-notes")).to_contain_text("Rows: ")
     late.pop().continue_()
     expect(page.locator(".badge.done")).to_be_visible()
-    expect(page.get_by_role("button", name="Predict")).to_be_visible()
+    expect(page.get_by_role("button", name="Predict", exact=True)).to_be_visible()
     page.get_by_role("link", name="Search").last.click()
     expect(page.get_by_label("Column to predict").locator(":checked")).to_have_text("rent")
 

@@ -23,7 +23,7 @@ const presets = (await api.get("presets")).filter((/** @type {Json} */ { spec })
   isForThisPage(spec),
 );
 const form = new SpecForm(presets[0].spec);
-const run = new TrainRun({ points: false });
+const run = new TrainRun({ points: false, judged: true });
 const download = mnistDownload(form);
 
 async function train() {

@@ -5,6 +5,7 @@ import { fill, h, setText } from "../lib/dom.js";
 import { formatCount, formatPercent, plural } from "../lib/format.js";
 import { showError } from "../lib/notices.js";
 import { oneAtATime, sleep } from "../lib/timing.js";
+import { classViews } from "../views/class-views.js";
 import { ConfusionMatrix } from "../views/confusion.js";
 import { CostChart } from "../views/cost-chart.js";
 import { runBar } from "../views/run-bar.js";
@@ -31,6 +32,7 @@ export function resultCards(run) {
   const mistakes = h("div", { class: "mistakes" });
   const [about, weightsCaption, mistakesCaption] = [caption(), caption(), caption()];
   for (const text of [weightsCaption, mistakesCaption]) setText(text, "Waiting for the run…");
+  const judged = classViews(run, card);
   const waiting = h("p", { class: "card empty" }, "Press Train to start.");
   const cards = h(
     "div",
@@ -42,9 +44,11 @@ export function resultCards(run) {
       card("Draw a digit", reader.element),
       card("First-layer weights", weights.element, weightsCaption),
       card("Accuracy", accuracyChart(run)),
-      card("Cost", new CostChart({ log: true }).follow(run).element),
+      card("Cost", new CostChart({ log: true }).follow(run).markKept(run).element),
       card("Confusion matrix", confusion.element),
       card("Worst mistakes", mistakes, mistakesCaption),
+      judged.scores,
+      judged.roc,
     ),
   );
 

@@ -24,7 +24,7 @@ export class Bench {
   constructor(labels) {
     /** @type {Lane[]} */
     this.lanes = labels.map((label, at) => ({
-      stage: new Stage(new SpecForm({}), new TrainRun()),
+      stage: new Stage(new SpecForm({}), new TrainRun({ judged: true })),
       label,
       colour: COLOURS[labels.length - 1][at],
     }));

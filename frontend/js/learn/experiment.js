@@ -60,7 +60,7 @@ export function experiment(lesson) {
   const [note, links] = [h("p", { class: "note" }), h("div", { class: "row" })];
   const notices = bench.runs.map((run) => {
     const element = h("div", { class: "run-notices" });
-    showRunNotices(run, element);
+    showRunNotices(run, element, { warns: false });
     return element;
   });
 

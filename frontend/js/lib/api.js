@@ -41,8 +41,9 @@ async function request(method, url, body) {
       whenConnected();
       throw new Unreachable("The server cannot be reached. Try again once it is back.");
     });
-  if (response.headers.get("Content-Type") === "application/octet-stream")
-    return response.arrayBuffer();
+  const type = response.headers.get("Content-Type");
+  if (type === "application/octet-stream") return response.arrayBuffer();
+  if (type?.startsWith("text/csv")) return response.blob();
   if (response.ok) return response.status === 204 ? null : response.json();
   const problem = await response.json().catch(() => ({}));
   const message = problem.message ?? `The server answered with error ${response.status}.`;

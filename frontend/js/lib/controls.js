@@ -16,6 +16,8 @@ import { segmented } from "./widgets.js";
  * @property {string} [empty] what null is called; "Auto" by default
  * @property {boolean} [wide] take a whole row of `.fields`
  * @property {() => boolean} [when] shown only while this holds
+ * @property {() => string} [unset] for a menu or a box whose default is the server's to choose: what
+ *   it reads while the spec leaves it out
  */
 /** @typedef {{kind: string, inputs: HTMLElement[], show: (value: any) => void}} Input */
 /** @typedef {(value: any) => void} Commit */
@@ -49,15 +51,16 @@ function chooseInput(setting, options, commit) {
   if (options.steps) return slider(setting, options.steps, empty, commit);
   if (setting.types.includes("boolean") && !options.choices) return check(commit);
   const onlyNamed = setting.choices.length && setting.minimum === undefined;
-  if (!options.choices && !onlyNamed) return textBox(setting, empty, commit);
-  const all = setting.types.includes("null") ? [null, ...setting.choices] : setting.choices;
+  if (!options.choices && !onlyNamed) return textBox(setting, empty, commit, options.unset);
+  const all =
+    setting.types.includes("null") && !options.unset ? [null, ...setting.choices] : setting.choices;
   /** @type {[any, string][]} */
   const choices = (options.choices ?? all).map((choice) =>
     Array.isArray(choice)
       ? [choice[0], choice[1]]
       : [choice, choice === null ? empty : nameOf(choice)],
   );
-  if (!options.segmented) return menu(choices, commit);
+  if (!options.segmented) return menu(choices, commit, options.unset);
   const { element, show } = segmented(setting.title, choices, undefined, commit);
   return { kind: "", inputs: [element], show };
 }
@@ -71,15 +74,17 @@ function check(commit) {
   return { kind: "check", inputs: [input], show };
 }
 
-/** @param {[any, string][]} choices @param {Commit} commit @returns {Input} */
-function menu(choices, commit) {
-  const select = h("select", { onchange: () => commit(JSON.parse(select.value)) });
+/** @param {[any, string][]} choices @param {Commit} commit @param {() => string} [unset] @returns {Input} */
+function menu(choices, commit, unset) {
+  const onchange = () => commit(select.value ? JSON.parse(select.value) : undefined);
+  const select = h("select", { onchange }, unset && h("option", { value: "" }));
   const options = choices.map(([value, text]) =>
     h("option", { value: JSON.stringify(value) }, text),
   );
   select.append(...options);
-  const show = (/** @type {any} */ value = null) => {
-    const json = JSON.stringify(value);
+  const show = (/** @type {any} */ value) => {
+    if (unset) select.options[0].text = unset();
+    const json = unset && value === undefined ? "" : JSON.stringify(value ?? null);
     // A link or a script may bring a value that the menu does not offer.
     if (![...select.options].some((option) => option.value === json)) {
       select.append(h("option", { value: json }, nameOf(value)));
@@ -91,6 +96,7 @@ function menu(choices, commit) {
 
 /** A count as the pages write it, such as 1,000. */
 const GROUPED = /^[1-9]\d{0,2}(,\d{3})+$/;
+const NO_ITEMS = /^none$/i;
 
 /** Text that is no number goes to the server as it is, which explains what is wrong. @param {string} text */
 function parseWord(text) {
@@ -98,8 +104,8 @@ function parseWord(text) {
   return Number.isFinite(number) ? number : text;
 }
 
-/** @param {Setting} setting @param {string} empty @param {Commit} commit @returns {Input} */
-function textBox(setting, empty, commit) {
+/** @param {Setting} setting @param {string} empty @param {Commit} commit @param {() => string} [unset] @returns {Input} */
+function textBox(setting, empty, commit, unset) {
   const nullable = setting.types.includes("null");
   const isCount = setting.types.includes("integer");
   const isList = setting.types.includes("array");
@@ -107,7 +113,9 @@ function textBox(setting, empty, commit) {
   input.autocomplete = "off";
   input.addEventListener("change", () => {
     const text = input.value.trim();
-    if (!text && nullable) commit(null);
+    if (!text && unset) commit(undefined);
+    else if (!text && nullable) commit(null);
+    else if (isList && NO_ITEMS.test(text)) commit([]);
     else if (isList) commit((text.match(/[^\s,]+/g) ?? []).map(parseWord));
     else if (!text) commit(undefined);
     else if (isCount && GROUPED.test(text)) commit(Number(text.replaceAll(",", "")));
@@ -115,8 +123,9 @@ function textBox(setting, empty, commit) {
   });
   let shown = "";
   const show = (/** @type {any} */ value) => {
+    if (unset) input.placeholder = unset();
     const text = Array.isArray(value)
-      ? value.map((v) => v.units ?? v).join(", ")
+      ? value.map((v) => v.units ?? v).join(", ") || (unset ? "None" : "")
       : `${value ?? ""}`;
     // A refresh that brings nothing new must not wipe out what is being typed.
     if (text !== shown || document.activeElement !== input) input.value = text;

@@ -16,6 +16,9 @@ function replaced(node, [key, ...rest], value) {
   return child === undefined ? others : { ...others, [key]: child };
 }
 
+/** What a spec itself gives for a setting. @param {Json} spec @param {string} path @returns {any} */
+export const settingIn = (spec, path) => path.split(".").reduce((node, key) => node?.[key], spec);
+
 /** Settings without a control pass through untouched. `spec` is replaced, never changed in place. */
 export class SpecForm {
   /** @type {((paths: string[]) => void)[]} */
@@ -30,7 +33,7 @@ export class SpecForm {
 
   /** A setting's value, or its default. @param {string} path @returns {any} */
   get(path) {
-    const value = path.split(".").reduce((node, key) => node?.[key], this.spec);
+    const value = settingIn(this.spec, path);
     return value === undefined ? describe(path, this.spec)?.default : value;
   }
 
@@ -52,6 +55,11 @@ export class SpecForm {
   load(spec) {
     this.spec = spec;
     this.clearRefusals();
+    this.refresh();
+  }
+
+  /** Show the controls again, after a change in something else that they read. */
+  refresh() {
     for (const field of this.#fields) field.refresh?.();
   }
 
@@ -79,7 +87,7 @@ export class SpecForm {
         built = JSON.stringify(setting);
         show = buildControl(element, setting, options, (value) => this.set(path, value));
       }
-      show(this.get(path));
+      show(options.unset ? settingIn(this.spec, path) : this.get(path));
     });
     element.append(message);
     return element;

@@ -3,7 +3,7 @@
 import { Refusal } from "./notices.js";
 
 /** @typedef {import("./api.js").Json} Json */
-/** @typedef {{spec?: Json | null, job?: string | null}} Link */
+/** @typedef {{spec?: Json | null, job?: string | null, edited?: boolean}} Link `edited`: the set-up is no longer the job's */
 
 // Browsers drop longer addresses; the job's id alone still reopens such a run.
 const MAX_PACKED = 1_000_000;
@@ -41,8 +41,9 @@ async function unpack(packed) {
 }
 
 /** The address of `page` with a set-up, a job or both. @param {string} page @param {Link} link */
-export async function linkTo(page, { spec, job }) {
+export async function linkTo(page, { spec, job, edited }) {
   const parts = new URLSearchParams(job ? { job } : {});
+  if (job && edited) parts.set("edited", "1");
   const packed = spec && (await pack(spec));
   if (packed && packed.length <= MAX_PACKED) parts.set("spec", packed);
   return parts.size ? `${page}#${parts}` : page;
@@ -52,7 +53,8 @@ export async function linkTo(page, { spec, job }) {
 export async function readLink() {
   const parts = new URLSearchParams(location.hash.slice(1));
   const packed = parts.get("spec");
-  return { job: parts.get("job"), spec: packed ? await unpack(packed) : null };
+  const spec = packed ? await unpack(packed) : null;
+  return { job: parts.get("job"), spec, edited: parts.has("edited") };
 }
 
 let writes = 0;

@@ -66,6 +66,9 @@ export function describe(path, spec = {}) {
   };
 }
 
+// Leaving out `epochs` asks for the server's own model, and `trials` has another default with folds.
+const ALWAYS_SAID = ["kind", "source", "epochs", "trials"];
+
 /** A copy of a spec without the settings that are at their defaults. @param {Json} spec */
 export function withoutDefaults(spec) {
   /** @param {Json} group @param {string} prefix @returns {Json} */
@@ -76,7 +79,7 @@ export function withoutDefaults(spec) {
           return [[key, prune(value, `${key}.`)]];
         }
         const usual = JSON.stringify(describe(prefix + key, spec)?.default);
-        const needed = key === "kind" || key === "source" || JSON.stringify(value) !== usual;
+        const needed = ALWAYS_SAID.includes(key) || JSON.stringify(value) !== usual;
         return needed ? [[key, value]] : [];
       }),
     );

@@ -11,7 +11,10 @@ import { decodeFrame } from "./stream.js";
 // Frames arrive unevenly. Holding a few lets each screen refresh have one of its own.
 const QUEUED_FRAMES = 3;
 
-/** Adds the events "points", "frame" and "history"; the last two at most once a screen refresh. */
+/**
+ * Adds the events "points", "frame" and "history", the last two at most once a screen refresh; and
+ * "result", when the run is judged and when it trains on.
+ */
 export class TrainRun extends JobFollower {
   /** @type {Json | null} */
   frame = null;
@@ -19,16 +22,52 @@ export class TrainRun extends JobFollower {
   points = null;
   /** @type {History} */
   history = { epochs: [], columns: {} };
+  /** The kept model's scores and baselines, while the run is not training. @type {Json | null} */
+  result = null;
+  /** The kept model's frame, if early stopping has a say in it. @type {Json | null} */
+  keptFrame = null;
+  #judged = "";
   /** @type {Json[]} */
   #queue = [];
   #historyGrew = false;
   #refresh = 0;
   #options;
 
-  /** @param {{units?: boolean, points?: boolean}} [options] whether to get each unit's heatmap, and the data */
-  constructor({ units = false, points = true } = {}) {
+  /**
+   * @param {{units?: boolean, points?: boolean, judged?: boolean}} [options] whether to get each
+   *   unit's heatmap, the data, and the result
+   */
+  constructor({ units = false, points = true, judged = false } = {}) {
     super();
     this.#options = { units: units || null, points };
+    for (const event of judged ? ["job", "history"] : []) this.on(event, () => this.#judge());
+  }
+
+  async #judge() {
+    const { job } = this;
+    // A paused run that keeps its latest epoch is being stepped through, and needs no verdict yet.
+    const due =
+      job &&
+      !this.active &&
+      job.status !== "failed" &&
+      (this.finished || (this.epoch && job.spec.training.patience));
+    const state = due ? JSON.stringify([job.id, job.status, this.finished || this.epoch]) : "";
+    if (state === this.#judged) return;
+    this.#judged = state;
+    this.result = this.keptFrame = null;
+    this.emit("result");
+    if (!due) return;
+    try {
+      const result = await api.get(this.path("result"));
+      if (state !== this.#judged) return;
+      const frame =
+        job.spec.training.patience && result.headline ? await this.frameAt("kept") : null;
+      if (state !== this.#judged) return;
+      [this.result, this.keptFrame] = [result, frame];
+      this.emit("result");
+    } catch (error) {
+      if (state === this.#judged) showError(error);
+    }
   }
 
   /** The last epoch that has been scored. */
@@ -43,7 +82,7 @@ export class TrainRun extends JobFollower {
     return Object.fromEntries(Object.entries(columns).map(([name, at]) => [name, at[index]]));
   }
 
-  /** @param {number} epoch @returns {Promise<Json>} */
+  /** @param {number | "kept"} epoch @returns {Promise<Json>} */
   async frameAt(epoch) {
     const query = { units: this.#options.units, format: "binary" };
     return decodeFrame(await api.get(this.path(`frames/${epoch}`), query));
@@ -58,7 +97,8 @@ export class TrainRun extends JobFollower {
   /** @protected @override @param {AbortSignal} signal */
   reset(signal) {
     this.frame = null;
-    this.points = null;
+    this.points = this.result = this.keptFrame = null;
+    this.#judged = "";
     this.history = { epochs: [], columns: {} };
     this.#queue = [];
     if (this.job && this.#options.points) this.#loadPoints(signal);

@@ -27,6 +27,25 @@ export function button(label, action, { icon: name, iconOnly = false, kind = "",
 }
 
 /**
+ * A button that asks for a file. Put `input` in the page too.
+ * @param {string} label
+ * @param {(file: File) => unknown} take
+ * @param {Parameters<typeof button>[2] & {accept?: string}} [options]
+ */
+export function fileButton(label, take, options = {}) {
+  const input = h("input", { type: "file", accept: options.accept, hidden: true });
+  const opener = button(label, () => input.click(), { icon: "upload", ...options });
+  input.addEventListener("change", async () => {
+    const file = input.files?.[0];
+    opener.disabled = true;
+    if (file) await attempt(() => take(file));
+    opener.disabled = false;
+    input.value = "";
+  });
+  return { opener, input };
+}
+
+/**
  * A row of buttons, of which one is chosen.
  * @template Value
  * @param {string} label

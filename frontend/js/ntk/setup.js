@@ -28,7 +28,12 @@ export function comparisonSpec(spec) {
   if (!spec.model && !spec.training) return { kind: "ntk", seed, data };
   // What such a spec leaves out is a training run's default, which is not a comparison's.
   const model = { ...describe("model")?.default, ...spec.model };
-  const latest = trainingAt({ changes: [], ...spec }, Infinity);
+  // The kernel's prediction has no place for these two.
+  const {
+    refit: _refit,
+    class_weight: _weights,
+    ...latest
+  } = trainingAt({ changes: [], ...spec }, Infinity);
   const training = { ...describe("training")?.default, ...latest };
   const widths = widthsAround(model.hidden);
   return { kind: "ntk", seed, data, model, training, widths, trials: CARRIED_TRIALS };

@@ -3,6 +3,7 @@
 import { Unreachable } from "../lib/api.js";
 import { whenConnected } from "../lib/connection.js";
 import { announce, dismiss, Refusal, toast } from "../lib/notices.js";
+import { describe } from "../lib/schema.js";
 import { sketchNeeds } from "../views/sketch.js";
 import { FIRST_SETUP, LIVE_SETTINGS, paceFor, setupAt, trainingAt } from "./setup.js";
 
@@ -131,6 +132,8 @@ export class Director {
   async #start(spec) {
     await this.#run.start({
       ...spec,
+      // Without a length, a table or a drawing would get the server's own model, not the one shown.
+      training: { epochs: describe(EPOCHS)?.default, ...spec.training },
       pace: this.pace,
       scratch: true,
       start_paused: !this.#playing,

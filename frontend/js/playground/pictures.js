@@ -15,9 +15,9 @@ const [SIDE, MARGIN, CAPTION] = [480, 16, 28];
 const [MOST_FRAMES, FRAME_MS, LAST_FRAME_MS] = [120, 40, 1000];
 const VIDEO_TYPES = ["video/mp4;codecs=avc1", "video/webm"];
 
-/** @param {Json} frame */
-function caption({ epoch, metrics }) {
-  const { label, text } = mainScore(metrics);
+/** @param {Json} frame @param {Json | null} points */
+function caption({ epoch, metrics }, points) {
+  const { label, text } = mainScore(metrics, points);
   return `Epoch ${formatCount(epoch)} · ${label} ${text}`;
 }
 
@@ -32,7 +32,7 @@ function easel(views, scale) {
     context.fillRect(0, 0, width, height);
     context.fillStyle = token("text");
     context.font = `600 15px ${token("font")}`;
-    context.fillText(caption(frame), MARGIN, MARGIN + 14);
+    context.fillText(caption(frame, scenes[0]?.points), MARGIN, MARGIN + 14);
     for (const [index, scene] of scenes.entries()) {
       const copy = new SurfaceView({ ...scene, surface: frame.surface });
       context.save();

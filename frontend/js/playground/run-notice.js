@@ -1,42 +1,48 @@
-/** Says why a run has stopped, or that it is someone else's. */
+/** Says why a run has stopped or that it is someone else's, and where its model falls short. */
 
-import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { formatCount } from "../lib/format.js";
-import { attempt } from "../lib/notices.js";
+import { formatCount, plural } from "../lib/format.js";
 
 /** @typedef {import("../lib/train-run.js").TrainRun} TrainRun */
 
 const WATCHING =
   "You are watching a shared run. Change any setting in the playground to get a copy of your own.";
 
-/** @param {TrainRun} run @returns {Promise<[string, string] | null>} a tone and a text */
-async function noticeOf(run) {
-  const { job } = run;
+/** @param {TrainRun} run @returns {[string, string] | null} a tone and a text */
+function noticeOf({ job, result }) {
   if (!job) return null;
   if (job.status === "failed") return ["danger", job.error ?? "The run failed."];
   if (job.status === "cancelled") return ["info", "This run was cancelled. Play starts it again."];
-  const early = job.status === "done" && job.epoch < job.spec.training.epochs;
-  if (job.status === "diverged" || early) {
-    const { divergence, epoch, kept_epoch } = await api.get(run.path("result"));
-    if (divergence) return ["warning", `The run diverged. ${divergence.advice}`];
-    const best = `validation cost was lowest at epoch ${formatCount(kept_epoch)}, whose weights are kept`;
-    return ["info", `Stopped early at epoch ${formatCount(epoch)}: the ${best}.`];
+  if (result?.divergence) return ["warning", `The run diverged. ${result.divergence.advice}`];
+  if (result && (result.refit || result.stopped_early || result.kept_epoch < result.epoch)) {
+    const { epoch, kept_epoch, stopped_early, refit } = result;
+    const best = `validation cost was lowest at epoch ${formatCount(kept_epoch)}`;
+    const kept = refit
+      ? `. That model then trained on the validation rows too, for ${plural(refit.epochs, "epoch")}, and is kept`
+      : ", whose weights are kept";
+    const start = stopped_early ? `Stopped early at epoch ${formatCount(epoch)}: the` : "The";
+    return ["info", `${start} ${best}${kept}.`];
   }
   if (!job.editable) return ["info", WATCHING];
   return job.notice ? ["info", job.notice] : null;
 }
 
-/** @param {TrainRun} run @param {HTMLElement} element */
-export function showRunNotices(run, element) {
+/**
+ * @param {TrainRun} run one that is judged
+ * @param {HTMLElement} element
+ * @param {{warns?: boolean}} [options] whether to say where it falls short, as a lesson's may on purpose
+ */
+export function showRunNotices(run, element, { warns = true } = {}) {
   let latest = "";
-  const refresh = async () => {
-    const state = JSON.stringify([run.job?.id, run.job?.status, run.job?.notice]);
-    if (state === latest) return;
-    latest = state;
-    const notice = await noticeOf(run);
-    if (state === latest)
-      fill(element, notice && h("p", { class: `notice ${notice[0]}` }, notice[1]));
+  const refresh = () => {
+    const warnings = warns && !run.result?.divergence && run.result?.headline?.warnings.join(" ");
+    const notices = [warnings && ["warning", warnings], noticeOf(run)].filter(Boolean);
+    if (JSON.stringify(notices) === latest) return;
+    latest = JSON.stringify(notices);
+    fill(
+      element,
+      notices.map(([tone, text]) => h("p", { class: `notice ${tone}` }, text)),
+    );
   };
-  for (const event of ["job", "reset"]) run.on(event, () => attempt(refresh));
+  for (const event of ["job", "reset", "result"]) run.on(event, refresh);
 }

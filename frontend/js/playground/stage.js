@@ -31,7 +31,7 @@ export class Stage {
   #readOut = throttle(() => this.#emit("readout"), READABLE_MS);
 
   /** @param {import("../lib/form.js").SpecForm} form an edit of it takes effect at once */
-  constructor(form, run = new TrainRun({ units: true })) {
+  constructor(form, run = new TrainRun({ units: true, judged: true })) {
     this.run = run;
     this.form = form;
     this.run.on("reset", () => {

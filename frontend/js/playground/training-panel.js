@@ -41,6 +41,7 @@ export function trainingPanel(stage) {
     form.control("model.init"),
     training("epochs"),
     training("patience", { empty: "Off" }),
+    training("class_weight", { empty: "None", when: () => stage.run.points?.classes !== null }),
     form.control("seed"),
     training("dtype"),
     form.control("model.parameterization"),
@@ -48,7 +49,9 @@ export function trainingPanel(stage) {
     form.control("model.bias_std", ntk),
     form.control("model.input_norm", { wide: true }),
     training("relative_rate", { wide: true }),
+    training("refit", { wide: true, when: () => form.get("training.patience") !== null }),
   );
+  stage.run.on("points", () => form.refresh());
   const newSeed = () => form.set("seed", Math.floor(Math.random() * 100_000));
   const dice = button("New seed", newSeed, {
     icon: "dice",

@@ -6,9 +6,10 @@ import { formatCount, plural } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { describe } from "../lib/schema.js";
 import { button, stat } from "../lib/widgets.js";
+import { SCORES, scoreOf } from "../views/scores.js";
 import { forkControl } from "./fork.js";
 import { listenForShortcuts } from "./keys.js";
-import { explainScores, mainScore } from "./main-score.js";
+import { mainScore } from "./main-score.js";
 import { PACES } from "./setup.js";
 
 /** @typedef {import("./stage.js").Stage} Stage */
@@ -49,14 +50,27 @@ function counter(stage) {
 /** The one score that the back row should be able to read. @param {Stage} stage */
 function headline(stage) {
   const { element, title, value } = stat("Test accuracy");
+  const rivals = h("span", { class: "baselines" });
   element.classList.add("headline");
+  element.append(rivals);
   const refresh = () => {
-    if (!stage.frame) return stage.run.job || setText(value, "–");
-    const { label, text } = mainScore(stage.frame.metrics);
-    element.dataset.help = explainScores(stage.run.job?.spec);
-    setText(title, label);
+    const { job, result, keptFrame, points } = stage.run;
+    const kept = stage.rewound === null && result?.headline;
+    const brief = (/** @type {string} */ name) =>
+      `${name} ${SCORES[kept.score].format(kept[name])}`;
+    setText(rivals, kept ? `${brief("constant")}\n${brief("linear")}` : "");
+    if (!stage.frame) return job || setText(value, "–");
+    const { label, text, help } = kept
+      ? scoreOf(kept.part, kept.score, kept.value)
+      : mainScore(stage.frame.metrics, points);
+    element.dataset.help = help;
+    setText(title, kept && keptFrame ? `${label}, as kept` : label);
     setText(value, text);
+    // The scrubber beside it must not move under the pointer that rewinds the run.
+    if (kept || !result) element.style.minWidth = "";
+    if (kept) element.style.minWidth = `${element.offsetWidth}px`;
   };
+  stage.run.on("result", refresh);
   stage.on("readout", refresh);
   return element;
 }

@@ -35,7 +35,7 @@ function dataOf({ source, target }) {
 export const titleOf = (job) => job.name || dataOf(job.spec.data);
 
 /** @param {Json} model */
-function networkOf({ hidden, activation }) {
+export function networkOf({ hidden, activation }) {
   if (!hidden.length) return "No hidden layer";
   const units = hidden.map((/** @type {any} */ layer) => layer.units ?? layer);
   const shape = units.length > MOST_LAYERS_NAMED ? plural(units.length, "layer") : units.join("-");
@@ -54,7 +54,8 @@ export function detailsOf({ kind, name, member, spec }) {
   const range = [...new Set([Math.min(...widths), Math.max(...widths)])].map(formatCount);
   const across =
     kind === "ntk" ? `Width ${range.join(" to ")}` : `By ${varied.join(", ") || "epoch"}`;
-  return [...origin, across, plural(spec.trials, "trial")].join(" · ");
+  const repeats = plural(spec.trials, "trial") + (spec.folds ? ` of ${spec.folds} folds` : "");
+  return [...origin, across, repeats].join(" · ");
 }
 
 /** @param {Json} job */

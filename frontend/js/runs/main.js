@@ -6,7 +6,7 @@ import { plural } from "../lib/format.js";
 import { attempt, Refusal } from "../lib/notices.js";
 import { session } from "../lib/session.js";
 import { oneAtATime } from "../lib/timing.js";
-import { button, checkbox, segmented } from "../lib/widgets.js";
+import { button, checkbox, fileButton, segmented } from "../lib/widgets.js";
 import { confirmed } from "./confirm.js";
 import { pageOf } from "./describe.js";
 import { jobList } from "./list.js";
@@ -50,20 +50,13 @@ async function runFile(file) {
     throw new Refusal(`${file.name} is not a set-up. Choose a JSON file, saved as UTF-8.`);
   }
   if (content.custom_network) throw new Refusal("A custom network runs only in Python.");
-  const job = await api.post("jobs", content.format ? content.spec : content);
+  // The server brings an old result's spec up to date by these. The rest can be too large to send.
+  const { format, spec, task, cells } = content;
+  const job = await api.post(
+    "jobs",
+    format ? { format, spec, task, cells: cells?.slice(0, 1) } : content,
+  );
   location.assign(`${pageOf(job)}#job=${job.id}`);
-}
-
-function fileButton() {
-  const input = h("input", { type: "file", accept: ".json,application/json", hidden: true });
-  input.addEventListener("change", async () => {
-    const file = input.files?.[0];
-    if (file) await attempt(() => runFile(file));
-    input.value = "";
-  });
-  const help = "Start a job from a JSON file, such as one that Export saved.";
-  const open = button("Run a set-up file", () => input.click(), { icon: "upload", help });
-  return h("div", { class: "push" }, open, input);
 }
 
 /** @param {Json} change */
@@ -96,7 +89,11 @@ everyone.hidden = true;
 session.then(({ login, role }) => {
   everyone.hidden = !login || role !== "owner";
 });
-fill(byId("toolbar"), kinds.element, everyone, fileButton());
+const { opener, input } = fileButton("Run a set-up file", runFile, {
+  accept: ".json,application/json",
+  help: "Start a job from a JSON file, such as one that Export saved.",
+});
+fill(byId("toolbar"), kinds.element, everyone, h("div", { class: "push" }, opener, input));
 fill(byId("lists"), lists[0].element, lists[1].element);
 
 poll(refresh);

@@ -5,8 +5,16 @@ import { fill, h } from "../lib/dom.js";
 import { plural } from "../lib/format.js";
 import { token } from "../lib/theme.js";
 import { divergenceMarks, logTicks, MARKS_AXIS } from "../sweeps/figures.js";
-import { axisTitle, errorText, placeText, valueText, variedAxes } from "../sweeps/labels.js";
+import {
+  axisTitle,
+  errorText,
+  errorTitle,
+  placeText,
+  valueText,
+  variedAxes,
+} from "../sweeps/labels.js";
 import { titledChart } from "../sweeps/titled-chart.js";
+import { inUsersUnits } from "./errors.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 
@@ -59,7 +67,7 @@ function figure({ ranking, measure }, path, values) {
     type: "category",
     categoryarray: values.map(name),
   };
-  const yaxis = { title: { text: "Validation error" }, ...scale };
+  const yaxis = { title: { text: errorTitle("validation", measure) }, ...scale };
   return { data, layout: { xaxis, yaxis, yaxis2: MARKS_AXIS, showlegend: false } };
 }
 
@@ -80,8 +88,9 @@ export function effectsCard(run, model) {
   run.on("result", () => {
     const { result, job } = run;
     if (!result?.ranking || !job) return;
+    const errors = inUsersUnits(result);
     for (const [path, { chart }] of charts)
-      chart.draw(() => figure(result, path, job.spec.axes[path]));
+      chart.draw(() => figure(errors, path, job.spec.axes[path]));
   });
   const key = "A dot for each combination, or a cross if it diverged. The line joins the best.";
   return h(

@@ -19,13 +19,19 @@ const FOR_OTHER_DATA = {
 
 const page = new SweepPage(await loadPresets(), FOR_OTHER_DATA, "Run the search");
 const { form, run, model, launcher } = page;
+model.inUsersUnits = true;
+// The folds take the validation share's place, and change the default of `trials`.
+form.onChange((paths) => {
+  if (!paths.includes("folds") || !form.get("folds")) return;
+  form.update({ "data.validation_fraction": undefined, trials: form.spec.trials ?? 1 });
+});
 
 const vary = h(
   "div",
   { class: "card stack" },
   h("h2", null, "What to try"),
   new AxesEditor(form).element,
-  repeats(form),
+  repeats(form, form.control("folds", { empty: "None" })),
 );
 fill(byId("setup"), launcher.element, vary, setupCards(form));
 

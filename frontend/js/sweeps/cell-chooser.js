@@ -25,17 +25,24 @@ export class CellChooser {
   }
 
   #build() {
-    const { axes = {}, trials = 0 } = this.#sweep.job?.spec ?? {};
+    const { axes = {}, trials = 0, folds } = this.#sweep.job?.spec ?? {};
     /** @type {[string, string[]][]} */
     const choices = Object.keys(axes).map((path) => [
       axisTitle(path),
       axes[path].map((/** @type {unknown} */ value) => valueText(path, value)),
     ]);
-    choices.unshift(["Trial", Array.from({ length: trials }, (_, trial) => `${trial + 1}`)]);
+    const repeats = Array.from({ length: trials * (folds ?? 1) }, (_, at) => this.#repeatName(at));
+    choices.unshift(["Trial", repeats]);
     const option = (/** @type {string} */ text) => h("option", null, text);
     this.#menus = choices.map(([, texts]) => h("select", { id: uniqueId() }, texts.map(option)));
     const [trial, ...others] = choices.map(([label], at) => field(label, this.#menus[at]));
     fill(this.element, others, trial);
+  }
+
+  /** With folds, a cell's `trial` counts each fold of each trial. @param {number} trial */
+  #repeatName(trial) {
+    const folds = this.#sweep.job?.spec.folds;
+    return folds ? `${Math.floor(trial / folds) + 1}, fold ${(trial % folds) + 1}` : `${trial + 1}`;
   }
 
   /** The finished trials of the settings that a cell has. @param {number} index @returns {Json[]} */
@@ -54,7 +61,7 @@ export class CellChooser {
     const statuses = new Map(this.trialsOf(index).map(({ trial, status }) => [trial, status]));
     for (const option of this.#menus[0].options) {
       const diverged = statuses.get(option.index) === "diverged";
-      option.text = `${option.index + 1}${diverged ? ", diverged" : ""}`;
+      option.text = `${this.#repeatName(option.index)}${diverged ? ", diverged" : ""}`;
     }
   }
 }

@@ -34,15 +34,20 @@ export const placeText = (at) =>
 export const measureTitle = (measure) =>
   measure === "error_rate" ? "Share misclassified" : "Mean squared error";
 
+/** @param {string} part @param {string} measure */
+export const errorTitle = (part, measure) =>
+  `${nameOf(part)} ${measure === "rmse" ? "RMSE" : "error"}`;
+
 /** @param {string} measure @param {number | null} error */
 export const errorText = (measure, error) =>
   measure === "error_rate" ? formatPercent(error) : formatNumber(error);
 
-/** The error that a model's scores show on one part of the data. @param {Json} metrics @param {string} part */
-export function scoreText(metrics, part) {
+/** The error that a model's scores show on one part of the data. @param {Json} metrics @param {string} part @param {number} [scale] the target's, for an RMSE */
+export function scoreText(metrics, part, scale) {
   const accuracy = metrics[`${part}_accuracy`];
   if (typeof accuracy === "number") return formatPercent(1 - accuracy);
-  return formatNumber(metrics[`${part}_mse`]);
+  const mse = metrics[`${part}_mse`];
+  return formatNumber(scale ? scale * Math.sqrt(mse ?? NaN) : mse);
 }
 
 /** The axes that have more than one value. @param {Json} spec */

@@ -22,6 +22,8 @@ export class ModelView {
   reveals = true;
   /** Whether the test rows' scores are shown, which a choice of settings should not see. */
   showsTest = true;
+  /** Whether a regression is scored in the user's units, rather than as the sweep's curves are. */
+  inUsersUnits = false;
   #sweep;
   #element;
   #chooser;
@@ -123,10 +125,12 @@ export class ModelView {
     if (!this.#predicted.element.hidden) this.#predicted.show(points, frame.predicted);
     const confusion = this.showsTest ? frame.confusion : { ...frame.confusion, test: undefined };
     if (!this.#confusion.element.hidden) this.#confusion.show(confusion, points.classes);
-    for (const [at, { element, value }] of this.#stats.entries()) {
+    const scale = this.inUsersUnits && points.target_scale;
+    for (const [at, { element, title, value }] of this.#stats.entries()) {
       const withheld = PARTS[at] === "test" && !this.showsTest;
       element.hidden = withheld || !(`${PARTS[at]}_cost` in frame.metrics);
-      setText(value, job.status === "diverged" ? "–" : scoreText(frame.metrics, PARTS[at]));
+      setText(title, `${nameOf(PARTS[at])} ${scale ? "RMSE" : "error"}`);
+      setText(value, job.status === "diverged" ? "–" : scoreText(frame.metrics, PARTS[at], scale));
     }
   }
 }

@@ -58,6 +58,7 @@ export function setupCards(form, moreModel = []) {
         fixed(`training.${name}`),
       ),
       fixed("training.patience", { empty: "Off" }),
+      fixed("training.class_weight", { empty: "None" }),
       fixed("training.cost", { wide: true }),
       fixed("training.relative_rate", { wide: true }),
     ]),
@@ -69,6 +70,6 @@ export function setupCards(form, moreModel = []) {
   return [data, part(form, "model", model, ...moreModel), training];
 }
 
-/** @param {SpecForm} form */
-export const repeats = (form) =>
-  h("div", { class: "fields" }, form.control("trials"), form.control("seed"));
+/** @param {SpecForm} form @param {...HTMLElement} more */
+export const repeats = (form, ...more) =>
+  h("div", { class: "fields" }, form.control("trials"), more, form.control("seed"));

@@ -4,6 +4,7 @@ import { fill, h } from "../lib/dom.js";
 import { formatCount, formatNumber, nameOf, plural } from "../lib/format.js";
 import { attempt } from "../lib/notices.js";
 import { button } from "../lib/widgets.js";
+import { splitColumns } from "../views/split-columns.js";
 import { inputsOf } from "./inputs.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
@@ -63,10 +64,15 @@ export class ColumnList {
       name.toLowerCase().includes(sought),
     );
     const inputs = inputsOf(table, this.#form.spec.data).map(({ name }) => name);
+    const { group_by, part_from } = splitColumns(table, this.#form.spec.data);
+    const roles = new Map([
+      [group_by, "it gives the groups"],
+      [part_from, "it gives the parts"],
+    ]);
     const focused = document.activeElement?.ariaLabel;
     fill(
       this.#rows,
-      found.slice(0, most).map((column) => this.#row(column, inputs)),
+      found.slice(0, most).map((column) => this.#row(column, inputs, roles)),
     );
     // The rows are new, and a keyboard user should stay where they were.
     for (const input of this.#rows.querySelectorAll("input")) {
@@ -77,9 +83,10 @@ export class ColumnList {
     this.#count.textContent = `${plural(inputs.length, "input column")}. ${filled}`;
   }
 
-  /** @param {Json} column @param {string[]} inputs */
-  #row(column, inputs) {
-    const { name, left_out } = column;
+  /** @param {Json} column @param {string[]} inputs @param {Map<unknown, string>} roles in the split */
+  #row(column, inputs, roles) {
+    const { name } = column;
+    const left_out = roles.get(name) ?? column.left_out;
     const isTarget = [this.#form.spec.data.target].flat().includes(name);
     const used = inputs.includes(name);
     const toggle = () =>
@@ -120,7 +127,8 @@ export class ColumnList {
         " ",
         summary(column),
         " ",
-        column.doubt && button("Make the rest gaps", () => retype("number"), { kind: "small" }),
+        hasStrays(column) &&
+          button("Make the rest gaps", () => retype(column.type), { kind: "small" }),
       ),
     );
   }
@@ -133,6 +141,10 @@ export class ColumnList {
     return columns.map(({ name }) => name).filter((name) => wanted.has(name));
   }
 }
+
+/** A table that an earlier release read does not say what settles its doubts. @param {Json} column */
+const hasStrays = ({ doubt, settled_by, type }) =>
+  settled_by === "types" || (doubt && type === "number");
 
 /** @param {Json} column */
 function histogram({ name, histogram: all, categories }) {

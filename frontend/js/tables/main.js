@@ -8,8 +8,9 @@ import { withoutDefaults } from "../lib/schema.js";
 import { TrainRun } from "../lib/train-run.js";
 import { tabs } from "../lib/widgets.js";
 import { watchable } from "../views/run-bar.js";
+import { Automatic } from "./automatic.js";
 import { ColumnList } from "./columns.js";
-import { dataFor } from "./inputs.js";
+import { dataFor, taskOf } from "./inputs.js";
 import { TablePicker } from "./picker.js";
 import { firstRows, tableHead, watchingHead } from "./preview.js";
 import { resultPanel } from "./results.js";
@@ -17,19 +18,16 @@ import { settingsCard } from "./settings.js";
 import { Workspace } from "./workspace.js";
 
 const [COLUMNS_TAB, TRAINING_TAB] = [0, 2];
-// Enough for a small table, and a few seconds' work on a large one.
-const EPOCHS_BY_ROWS = [
-  [100_000, 5],
-  [10_000, 30],
-  [0, 100],
-];
+const FOR_CLASSES = ["training.cost", "training.class_weight"];
 
-const form = new SpecForm({ data: { source: "table" }, training: { learning_rate: 0.003 } });
-const run = new TrainRun();
+// It holds only what the user has chosen, so that the server chooses the rest.
+const form = new SpecForm({ data: { source: "table" } });
+const run = new TrainRun({ judged: true });
+const automatic = new Automatic(form, run);
 const workspace = new Workspace(run, show);
 const picker = new TablePicker(workspace);
 const columns = new ColumnList(workspace, form);
-const settings = settingsCard(workspace, form, train);
+const settings = settingsCard(workspace, form, automatic, train);
 const [head, rows] = [h("div", { class: "stack" }), h("div")];
 const panels = [columns.element, rows, resultPanel(run, workspace)];
 const titles = ["Columns", "First rows", "Training"];
@@ -50,8 +48,7 @@ function show() {
   fill(head, watchesOnly ? watchingHead(run.job) : tableHead(workspace));
   if (table && table.id !== form.get("data.dataset")) {
     run.close();
-    const epochs = EPOCHS_BY_ROWS.find(([least]) => table.rows >= least)?.[1];
-    form.update({ data: dataFor(table, form.spec.data), "training.epochs": epochs });
+    form.set("data", dataFor(table, form.spec.data));
     views.select(COLUMNS_TAB);
   }
   form.load(form.spec);
@@ -59,13 +56,30 @@ function show() {
 }
 
 async function train() {
+  const { spec } = form;
   try {
-    await run.start({ ...watchable(form), name: workspace.table?.name.slice(0, 200) });
+    const job = await run.start({ ...watchable(form), name: workspace.table?.name.slice(0, 200) });
+    if (!job) return;
+    automatic.launched = spec;
+    form.refresh();
+    remember();
     views.select(TRAINING_TAB);
     card.scrollIntoView({ block: "nearest" });
   } catch (error) {
     form.showRefusal(error);
   }
+}
+
+/** @param {import("../lib/api.js").Json} spec */
+const isForThisPage = ({ data, kind = "train" }) => data?.source === "table" && kind === "train";
+
+/** A regression would be refused for settings that suit classes, whose controls may now hide. @param {string[]} paths */
+function dropClassSettings(paths) {
+  const { table } = workspace;
+  const retargeted = paths.some((path) => ["data", "data.target", "data.task"].includes(path));
+  if (!table || !retargeted || taskOf(table, form.spec.data) === "classification") return;
+  const given = FOR_CLASSES.filter((path) => form.get(path));
+  if (given.length) form.update(Object.fromEntries(given.map((path) => [path, undefined])));
 }
 
 async function openLink() {
@@ -74,14 +88,17 @@ async function openLink() {
     if (!link.spec) throw error;
   };
   const job = link.job ? await run.open(link.job).catch(missed) : null;
-  const spec = job ? withoutDefaults(job.spec) : link.spec;
-  if (spec && (spec.data?.source !== "table" || (spec.kind ?? "train") !== "train")) {
+  // A job's own spec has every setting filled in, and so cannot tell which were left to the server.
+  const spec = link.spec ?? (job ? withoutDefaults(job.spec) : null);
+  if ([spec, job?.spec].some((one) => one && !isForThisPage(one))) {
     run.close();
     throw new Refusal("This link is not for a training run on a table.");
   }
+  automatic.launched = job && !link.edited ? spec : null;
   if (spec) form.load(spec);
   await workspace.open(spec?.data.dataset);
   if (job) views.select(TRAINING_TAB);
+  remember();
 }
 
 const open = () =>
@@ -91,8 +108,10 @@ const open = () =>
       throw error;
     }),
   );
-const remember = () => writeLink({ spec: workspace.table && form.spec, job: run.job?.id });
+const remember = () =>
+  writeLink({ spec: workspace.table && form.spec, job: run.job?.id, edited: automatic.edited });
 
+form.onChange(dropClassSettings);
 form.onChange(remember);
 run.on("reset", remember);
 run.on("gone", () => {

@@ -6,6 +6,7 @@ import { icon } from "../lib/icons.js";
 import { attempt } from "../lib/notices.js";
 import { button } from "../lib/widgets.js";
 import { memberName } from "../runs/describe.js";
+import { openSample, SAMPLES } from "./samples.js";
 
 const FORMATS = "CSV, TSV, text in columns, ARFF or Excel (xlsx)";
 
@@ -48,6 +49,17 @@ export class TablePicker {
     h("h2", null, "Drop a table here"),
     h("p", { class: "muted" }, `${FORMATS}, with a row for each example.`),
     button("Choose a file", () => this.#input.click(), { kind: "primary" }),
+    h(
+      "div",
+      { class: "row samples" },
+      h("span", { class: "small muted" }, "Or try a sample:"),
+      SAMPLES.map((sample) =>
+        button(sample.title, () => openSample(this.#workspace, sample), {
+          kind: "small",
+          help: sample.about,
+        }),
+      ),
+    ),
   );
 
   /** @param {import("./workspace.js").Workspace} workspace */
@@ -55,7 +67,10 @@ export class TablePicker {
     this.#workspace = workspace;
     /** @param {FileList | null | undefined} files */
     const take = (files) => files?.length && attempt(() => workspace.upload(files[0]));
-    this.#menu.addEventListener("change", () => attempt(() => workspace.open(this.#menu.value)));
+    this.#menu.addEventListener("change", () => {
+      const sample = SAMPLES.find(({ file }) => file === this.#menu.value);
+      attempt(() => (sample ? openSample(workspace, sample) : workspace.open(this.#menu.value)));
+    });
     this.#input.addEventListener("change", () => {
       take(this.#input.files);
       this.#input.value = "";
@@ -77,10 +92,11 @@ export class TablePicker {
     const options = labels.map((label) =>
       h("optgroup", { label }, tables.filter((one) => groupOf(one) === label).map(optionFor)),
     );
+    const samples = SAMPLES.map(({ file, title }) => h("option", { value: file }, title));
+    options.push(h("optgroup", { label: "Samples" }, samples));
     fill(this.#menu, h("option", { value: "", hidden: true }, "Choose a table"), options);
     this.#menu.value = table?.id ?? "";
     this.#menu.disabled = busy;
-    this.#choice.hidden = !tables.length;
     this.element.hidden = !tables.length && !file && !watchesOnly;
     this.dropZone.hidden = Boolean(table || file || watchesOnly);
   }

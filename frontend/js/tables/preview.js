@@ -7,6 +7,7 @@ import { session } from "../lib/session.js";
 import { button, checkbox } from "../lib/widgets.js";
 import { confirmed } from "../runs/confirm.js";
 import { memberName, titleOf } from "../runs/describe.js";
+import { creditFor } from "./samples.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 /** @typedef {import("./workspace.js").Workspace} Workspace */
@@ -33,6 +34,16 @@ const MARKS = [
   [".", "Point: 1.5"],
   [",", "Comma: 1,5"],
 ];
+/** @type {Choices} */
+const DATE_ORDERS = [
+  [true, "Day first"],
+  [false, "Month first"],
+];
+/** @type {Choices} */
+const CASES = [
+  [true, "One category"],
+  [false, "Two categories"],
+];
 
 /** @param {Workspace} workspace */
 export function tableHead(workspace) {
@@ -51,6 +62,7 @@ export function tableHead(workspace) {
       table?.member && h("span", { class: "badge" }, memberName(table.member)),
       table?.editable && ownerActions(workspace, table),
     ),
+    table && creditFor(table),
     correctable && readingFields(workspace),
     busy && h("div", { class: "notice info", role: "status" }, "Reading the file…"),
     refusal && h("p", { class: "notice danger", role: "alert" }, refusal.message),
@@ -133,6 +145,31 @@ function readingFields(workspace) {
     onchange: () =>
       attempt(() => workspace.correct({ skip_rows: lines.value ? lines.valueAsNumber : null })),
   });
+  const markers = h("input", {
+    value: given.missing
+      ?.map((/** @type {string} */ word) => (/^\S+$/.test(word) ? word : `"${word}"`))
+      .join(" "),
+    placeholder: "Detect",
+    "data-help":
+      "The words and numbers that mark a gap, parted by spaces: NA -200. Put one that has a space in double quotes.",
+    onchange: () => {
+      const words = markers.value
+        .match(/"[^"]*"|\S+/g)
+        ?.map((word) => word.replace(/^"(.*)"$|[,;]$/, "$1"));
+      attempt(() => workspace.correct({ missing: words ?? null }));
+    },
+  });
+  /** @type {Json[]} */
+  const columns = table?.columns ?? [];
+  /** Whether a seldom needed setting has a say in this file. @param {string} name */
+  const matters = (name) =>
+    (given[name] ?? null) !== null ||
+    columns.some(({ settled_by }) => settled_by === name) ||
+    workspace.refusal?.field === `reading.${name}`;
+  const hasDates = columns.some(({ notation }) => typeof notation?.day_first === "boolean");
+  const isMerged = table?.notes.some((/** @type {string} */ note) =>
+    /^In .* is read as /.test(note),
+  );
   /** @type {Choices} */
   const sheets = (table?.sheets ?? []).map((/** @type {string} */ name) => [name, name]);
   return h(
@@ -143,6 +180,9 @@ function readingFields(workspace) {
     !isWorkbook && menu("separator", "Separator", SEPARATORS),
     menu("decimal", "Decimal mark", MARKS),
     field("skip_rows", "Lines above the table", lines),
+    field("missing", "Gap markers", markers),
+    (hasDates || matters("day_first")) && menu("day_first", "Dates", DATE_ORDERS),
+    (isMerged || matters("ignore_case")) && menu("ignore_case", "“Male” and “male”", CASES),
   );
 }
 

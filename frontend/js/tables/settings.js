@@ -6,6 +6,8 @@ import { linkTo } from "../lib/link.js";
 import { segmented } from "../lib/widgets.js";
 import { networkFields } from "../views/network-fields.js";
 import { trainButton } from "../views/run-bar.js";
+import { taskOf } from "./inputs.js";
+import { splitFields } from "./split.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 /** @typedef {import("../lib/form.js").SpecForm} SpecForm */
@@ -13,27 +15,44 @@ import { trainButton } from "../views/run-bar.js";
 
 const TASKS = ["classification", "regression"];
 const PAGES = [
-  ["double-descent.html", "Double descent", "sweep"],
-  ["search.html", "Search", "sweep"],
-  ["ntk.html", "NTK", "ntk"],
+  ["double-descent.html", "Double descent"],
+  ["search.html", "Search"],
+  ["ntk.html", "NTK"],
 ];
 
-/** @param {Workspace} workspace @param {SpecForm} form @param {() => Promise<unknown>} train */
-export function settingsCard(workspace, form, train) {
+/**
+ * @param {Workspace} workspace
+ * @param {SpecForm} form
+ * @param {import("./automatic.js").Automatic} automatic
+ * @param {() => Promise<unknown>} train
+ */
+export function settingsCard(workspace, form, automatic, train) {
+  const hasClasses = () =>
+    workspace.table !== null && taskOf(workspace.table, form.spec.data) === "classification";
   const trainer = trainButton(train);
   return h(
     "section",
     { class: "card stack", "aria-label": "Settings" },
     targetMenu(workspace, form),
     taskChoice(workspace, form),
+    splitFields(workspace, form, automatic),
     networkFields(
       form,
-      form.control("data.test_fraction"),
-      form.control("data.validation_fraction"),
+      automatic.options,
+      form.control("training.class_weight", { empty: "None", when: hasClasses }),
+      form.control("training.refit", {
+        ...automatic.options("training.refit"),
+        choices: [
+          [true, "On"],
+          [false, "Off"],
+        ],
+      }),
+      form.control("data.bins", automatic.options("data.bins")),
       form.control("data.standardize", { wide: true }),
     ),
     trainer,
     form.bind("data", trainer),
+    automatic.note(),
     otherPages(form),
   );
 }
@@ -84,11 +103,7 @@ function taskChoice(workspace, form) {
   );
   element.append(
     form.bind("data.task", element, () => {
-      const { target, task } = form.spec.data;
-      const column = workspace.table?.columns.find(
-        (/** @type {Json} */ { name }) => name === target,
-      );
-      choice.show(task ?? column?.task ?? "regression");
+      if (workspace.table) choice.show(taskOf(workspace.table, form.spec.data));
     }),
   );
   return element;
@@ -99,8 +114,8 @@ function otherPages(form) {
   const links = PAGES.map(([page, title]) => h("a", { href: page }, title));
   const element = h("p", { class: "row small muted" }, "Take it to", links);
   form.bind("links", element, () => {
-    for (const [index, [page, , kind]] of PAGES.entries()) {
-      linkTo(page, { spec: { kind, data: form.spec.data } }).then((address) => {
+    for (const [index, [page]] of PAGES.entries()) {
+      linkTo(page, { spec: { data: form.spec.data } }).then((address) => {
         links[index].href = address;
       });
     }

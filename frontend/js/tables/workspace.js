@@ -5,6 +5,8 @@ import { Refusal } from "../lib/notices.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
 
+const LAYOUT = ["header", "separator", "skip_rows", "sheet"];
+
 /** @param {string} id */
 const datasetPath = (id) => `datasets/${encodeURIComponent(id)}`;
 
@@ -47,28 +49,46 @@ export class Workspace extends EventTarget {
     return Boolean(this.#run.job) && !this.table && !this.file;
   }
 
-  /** @param {File} file */
-  upload(file) {
+  /** @param {File} file @param {Json} [reading] */
+  upload(file, reading = {}) {
     if (this.busy) throw new Refusal("Another file is still being read. Wait for it to finish.");
     this.#run.close();
     this.#adopt(null);
     this.file = file;
-    return this.correct({});
+    return this.correct(reading);
   }
 
   /** Read the file again with other settings. @param {Json} change */
   async correct(change) {
     // Another layout gives other columns, to which the chosen types would not apply.
-    const types = "types" in change || "decimal" in change ? this.given.types : {};
+    const types = LAYOUT.some((setting) => setting in change) ? {} : this.given.types;
     this.given = { ...this.given, ...change, types: { ...types, ...change.types } };
+    const old = this.table;
+    await this.#replace(() =>
+      (old ? api.post(`${datasetPath(old.id)}/reread`, this.given) : this.#send()).catch(
+        (error) => {
+          if (old && "types" in change) this.given = old.given;
+          throw error;
+        },
+      ),
+    );
+  }
+
+  /** Give the table a file of held-out rows. @param {"test" | "validation"} part @param {File} file */
+  addPart(part, file) {
+    const body = new FormData();
+    body.set(part, file);
+    return this.#replace(() => api.post(`${datasetPath(this.table?.id)}/parts`, body));
+  }
+
+  /** @param {() => Promise<Json>} read makes the table that takes the open one's place */
+  async #replace(read) {
     this.busy = true;
     this.refusal = null;
     this.#onChange();
     const old = this.table;
     try {
-      const table = await (old
-        ? api.post(`${datasetPath(old.id)}/reread`, this.given)
-        : this.#send());
+      const table = await read();
       // The old reading stays if a member, the class or a kept run relies on it.
       if (old?.editable && !old.member && !old.shared) await this.#delete(old.id).catch(() => {});
       await this.#list();
@@ -76,7 +96,6 @@ export class Workspace extends EventTarget {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.refusal = error;
-      if (old && "types" in change) this.given = old.given;
     } finally {
       this.busy = false;
       this.#onChange();

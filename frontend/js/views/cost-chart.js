@@ -93,6 +93,13 @@ export class CostChart extends Chart {
     return this;
   }
 
+  /** Point out the epoch that early stopping kept. @param {import("../lib/train-run.js").TrainRun} run */
+  markKept(run) {
+    const show = () => this.set({ cursor: run.keptFrame?.epoch ?? null });
+    for (const event of ["result", "reset"]) run.on(event, show);
+    return this;
+  }
+
   #figure() {
     const { history, metric, log, changes, others, cursor, compact } = this.#curves;
     const score = [history, ...others.map((run) => run.history)].find((run) => run.epochs.length)

@@ -10,6 +10,7 @@ import { DrawingTools } from "./drawing-tools.js";
 import { OtherData } from "./other-data.js";
 import { listPoints } from "./points.js";
 import { columnsOf, fits, isSketch } from "./sketch.js";
+import { splitMenus } from "./split-columns.js";
 import { SurfaceView } from "./surface.js";
 
 /** @typedef {import("../lib/api.js").Json} Json */
@@ -51,7 +52,10 @@ export class DataPicker {
     this.#form = form;
     const pad = surface ?? new SurfaceView({}, "The drawing");
     this.#tools = new DrawingTools(form, pad);
-    const other = new OtherData((data) => this.#choose(data));
+    const other = new OtherData(
+      (data) => this.#choose(data),
+      () => form.refresh(),
+    );
     const draw = button("Draw", () => this.#toggleDrawing(), {
       icon: "pencil",
       help: "Draw your own points, starting from the data that is shown.",
@@ -82,7 +86,18 @@ export class DataPicker {
       other.show(this.#tiles.has(data.source) || isSketch(data) ? null : data);
     });
     choices.append(refusal);
-    this.element = h("div", { class: "stack data-picker" }, choices, ...this.#settings(more));
+    const split = h(
+      "div",
+      { class: "fields split-menus" },
+      splitMenus(form, () => other.table),
+    );
+    this.element = h(
+      "div",
+      { class: "stack data-picker" },
+      choices,
+      split,
+      ...this.#settings(more),
+    );
   }
 
   /** @returns {Json} */
@@ -128,10 +143,15 @@ export class DataPicker {
         when: () => this.#data.source === "spiral",
       }),
       control("label_noise", { steps: shares }),
-      control("validation_fraction", { steps: [null, ...shares.slice(1)] }),
+      control("validation_fraction", {
+        steps: [null, ...shares.slice(1)],
+        when: () => !form.get("folds"),
+      }),
       control("train_size", { empty: "All" }),
       control("seed", { empty: "As the run" }),
+      control("bins", { when: () => this.#data.source === "table" }),
       control("standardize"),
+      control("stratify"),
       ...more,
     ];
     const summary = h("summary", null, "More data settings");
@@ -152,7 +172,9 @@ export class DataPicker {
       ...(MANY_CLASSES.includes(chosen.source) ? ["classes"] : []),
     ].filter((name) => describe(`data.${name}`, { data: chosen }));
     const data = { ...pick(old, kept), ...chosen };
-    this.#form.update(alike ? { data } : { data, "training.cost": undefined });
+    this.#form.update(
+      alike ? { data } : { data, "training.cost": undefined, "training.class_weight": undefined },
+    );
   }
 
   /** @param {Json} drawing */

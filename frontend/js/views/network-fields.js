@@ -2,27 +2,41 @@
 
 import { h } from "../lib/dom.js";
 
-/** @param {import("../lib/form.js").SpecForm} form @param {...HTMLElement} more to fold away too */
-export function networkFields(form, ...more) {
+/** @typedef {import("../lib/controls.js").ControlOptions} ControlOptions */
+
+const PATIENCES = [
+  [null, "Off"],
+  ...[5, 10, 25, 50, 100].map((count) => [count, `${count} epochs`]),
+];
+
+/**
+ * @param {import("../lib/form.js").SpecForm} form
+ * @param {(path: string) => ControlOptions} [optionsOf] for the model's and the training's controls
+ * @param {...HTMLElement} more to fold away too
+ */
+export function networkFields(form, optionsOf, ...more) {
+  /** @param {string} path @param {ControlOptions} [options] */
+  const control = (path, options) => form.control(path, { ...options, ...optionsOf?.(path) });
   const usual = h(
     "div",
     { class: "fields" },
-    form.control("model.hidden"),
-    form.control("model.activation"),
-    form.control("training.learning_rate"),
-    form.control("training.epochs"),
+    control("model.hidden"),
+    control("model.activation"),
+    control("training.learning_rate"),
+    control("training.epochs"),
   );
   const folded = h(
     "div",
     { class: "fields" },
-    form.control("training.cost", { wide: true }),
-    form.control("training.optimizer"),
-    form.control("training.batch_size"),
-    form.control("training.l1"),
-    form.control("training.l2"),
-    form.control("training.dropout"),
-    form.control("training.patience", { empty: "Off" }),
-    form.control("model.init"),
+    control("training.cost", { wide: true }),
+    control("training.optimizer"),
+    control("training.batch_size"),
+    control("training.l1"),
+    control("training.l2"),
+    control("training.dropout"),
+    // An empty box could not tell Off from Auto.
+    control("training.patience", optionsOf ? { choices: PATIENCES } : { empty: "Off" }),
+    control("model.init"),
     form.control("seed"),
     form.control("data.train_size", { empty: "All" }),
     form.control("data.label_noise"),

@@ -23,6 +23,9 @@ export class OtherData {
   /** @type {Json[]} */
   #tables = [];
   #targetsOf = "";
+  /** The chosen table, once it has been fetched. @type {Json | null} */
+  table = null;
+  #onTable;
   #choose;
   #targets = h("select", { id: uniqueId() });
   element = h("select", {
@@ -36,13 +39,15 @@ export class OtherData {
     this.#targets,
   );
 
-  /** @param {(data: Json) => void} choose */
-  constructor(choose) {
+  /** @param {(data: Json) => void} choose @param {() => void} onTable told when `table` arrives */
+  constructor(choose, onTable) {
     this.#choose = choose;
+    this.#onTable = onTable;
     this.element.addEventListener("change", () => attempt(() => this.#chosen(this.element.value)));
-    this.#targets.addEventListener("change", () =>
-      choose({ source: "table", dataset: this.#data?.dataset, target: this.#targets.value }),
-    );
+    this.#targets.addEventListener("change", () => {
+      const { target: _target, task: _task, inputs: _inputs, ...split } = this.#data ?? {};
+      choose({ ...split, target: this.#targets.value });
+    });
     attempt(async () => {
       this.#tables = (await api.get("datasets")).datasets;
       this.show(this.#data);
@@ -67,6 +72,7 @@ export class OtherData {
       this.element.value = value;
     }
     this.target.hidden = !isTable;
+    if (this.table && this.table.id !== data?.dataset) [this.table, this.#targetsOf] = [null, ""];
     if (isTable) attempt(() => this.#showTargets(data));
   }
 
@@ -78,11 +84,15 @@ export class OtherData {
     // The table of a run that someone shares may not be among those that can be read.
     if (!this.#tables.some(({ id }) => id === dataset)) return;
     this.#targetsOf = key;
-    const { columns } = await api.get(`datasets/${encodeURIComponent(dataset)}`);
+    const table = await api.get(`datasets/${encodeURIComponent(dataset)}`);
     if (key !== this.#targetsOf) return;
     /** @type {Json[]} */
-    const others = columns.filter((/** @type {Json} */ { name, task }) => task && name !== target);
+    const others = table.columns.filter(
+      (/** @type {Json} */ { name, task }) => task && name !== target,
+    );
     this.#targets.append(...others.map(({ name }) => option(name, name)));
+    this.table = table;
+    this.#onTable();
   }
 
   /** @param {string} value */

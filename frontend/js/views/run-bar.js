@@ -5,8 +5,8 @@ import { fill, h, setText } from "../lib/dom.js";
 import { formatCount, nameOf } from "../lib/format.js";
 import { linkTo } from "../lib/link.js";
 import { button, stat } from "../lib/widgets.js";
-import { explainScores, partScores } from "../playground/main-score.js";
 import { showRunNotices } from "../playground/run-notice.js";
+import { BASELINES, epochScores, SCORES, scoreOf } from "./scores.js";
 
 /** @typedef {import("../lib/train-run.js").TrainRun} TrainRun */
 
@@ -34,7 +34,24 @@ export function trainButton(launch) {
   return train;
 }
 
-/** @param {TrainRun} run */
+/** The kept model's headline beside its baselines or, until then, the newest epoch's scores. @param {TrainRun} run */
+function figuresOf(run) {
+  const headline = run.result?.headline;
+  if (!headline) {
+    // The last epoch's scores are not those of the model that early stopping keeps.
+    const awaited = !run.active && !run.result && run.job?.spec.training.patience;
+    return awaited ? [] : epochScores(run.result?.metrics ?? run.metricsAt(), run.points);
+  }
+  const { part, score, value } = headline;
+  const rivals = Object.entries(BASELINES).map(([name, help]) => ({
+    label: `${nameOf(name)} baseline`,
+    text: SCORES[score].format(headline[name]),
+    help,
+  }));
+  return [scoreOf(part, score, value), ...rivals];
+}
+
+/** @param {TrainRun} run one that is judged */
 export function runBar(run) {
   const badge = h("span", { role: "status" });
   const epoch = stat("Epoch");
@@ -47,7 +64,7 @@ export function runBar(run) {
     help: "This is a scratch run, which expires. Keep it on the Runs page.",
   });
   const open = h("a", { class: "button small", href: "./" }, "Open in the playground");
-  const notices = h("div", { class: "run-notices" });
+  const notices = h("div", { class: "stack run-notices" });
   const files = exportMenu(run, { kind: "small" });
   const actions = h("div", { class: "row push" }, pause, resume, keep, files, open);
   const row = h("div", { class: "row run-scores" }, badge, epoch.element, scores, actions);
@@ -58,10 +75,12 @@ export function runBar(run) {
       epoch.value,
       `${formatCount(run.epoch)} / ${formatCount(run.job?.spec.training.epochs)}`,
     );
-    fill(
-      scores,
-      partScores(run.metricsAt()).map(({ label, text }) => stat(label, text).element),
-    );
+    const figures = figuresOf(run).map(({ label, text, help }) => {
+      const { element } = stat(label, text);
+      element.dataset.help = help;
+      return element;
+    });
+    fill(scores, figures).classList.toggle("judged", Boolean(run.result?.headline));
   };
   const showJob = async () => {
     const { job } = run;
@@ -72,12 +91,11 @@ export function runBar(run) {
     pause.hidden = !job.editable || !run.active;
     resume.hidden = !job.editable || job.status !== "paused";
     keep.hidden = !job.editable || !job.scratch;
-    scores.dataset.help = explainScores(job.spec);
     showScores();
     open.href = await linkTo("./", { job: job.id });
   };
   for (const event of ["job", "reset"]) run.on(event, showJob);
-  run.on("history", showScores);
+  for (const event of ["history", "result", "points"]) run.on(event, showScores);
   showRunNotices(run, notices);
   showJob();
   return element;

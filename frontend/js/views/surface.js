@@ -69,8 +69,9 @@ export class SurfaceView extends CanvasView {
 
   /** Keep showing a run's points and newest surface. @param {import("../lib/train-run.js").TrainRun} run */
   follow(run) {
-    const show = () => this.set({ points: run.points, surface: run.frame?.surface ?? null });
-    for (const event of ["points", "frame"]) run.on(event, show);
+    const show = () =>
+      this.set({ points: run.points, surface: (run.keptFrame ?? run.frame)?.surface ?? null });
+    for (const event of ["points", "frame", "result"]) run.on(event, show);
     return this;
   }
 

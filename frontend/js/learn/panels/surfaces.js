@@ -3,7 +3,8 @@
 import { watch } from "../../insight/watch.js";
 import { fill, h, setText } from "../../lib/dom.js";
 import { formatNumber } from "../../lib/format.js";
-import { mainScore, partScores } from "../../playground/main-score.js";
+import { mainScore } from "../../playground/main-score.js";
+import { epochScores } from "../../views/scores.js";
 import { SurfaceView } from "../../views/surface.js";
 import { key, sideBySide } from "./lanes.js";
 
@@ -25,7 +26,7 @@ export const surface = (bench, { pick, cost = false, train = false }) =>
         note,
         cost ? `Cost ${formatNumber(metrics.train_cost)}` : inWords(mainScore(metrics)),
       );
-      setText(fit, inWords(partScores(metrics)[0]));
+      setText(fit, inWords(epochScores(metrics)[0]));
     };
     stage.on("frame", () => view.set({ points: stage.run.points, surface: stage.frame?.surface }));
     stage.on("readout", score);
