@@ -108,6 +108,7 @@ def test_a_sample_gets_the_default_model_and_its_scores(tables, server, check_ac
     assert (sent["model"], sent["training"]) == ({"hidden": [8]}, {"class_weight": "balanced"})
 
     # From the Runs page there is only the job, whose settings give the same run again.
+    assert job["epochs"] == job["spec"]["training"]["epochs"]
     page.goto("about:blank")
     page.goto(f"tables.html#job={job['id']}")
     expect(page.get_by_label("Epochs")).to_have_value(str(job["spec"]["training"]["epochs"]))
@@ -127,6 +128,10 @@ def test_the_split_is_said_and_can_be_changed(tables, server, allowed_errors):
     expect(page.locator(".run-notices")).to_contain_text(" ".join(result["headline"]["warnings"]))
 
     page.get_by_text("Split", exact=True).click()
+    allowed_errors.append("status of 422")
+    page.get_by_label("Test share").fill("25")
+    press(page, "Train")
+    expect(page.get_by_role("alert").filter(has_text="less than 1")).to_be_visible()
     page.get_by_label("Time order").select_option("day")
     type_in(page, "Test share", "0.1")
     expect(gist).to_have_text("Holds out 10% for testing, the latest by “day”.")
@@ -136,7 +141,6 @@ def test_the_split_is_said_and_can_be_changed(tables, server, allowed_errors):
     press(page, "Predict")
     expect(page.locator(".prediction")).to_contain_text("outcome: ")
 
-    allowed_errors.append("status of 422")
     give(page, "Add a test file", "other.csv", flats())
     expect(page.get_by_role("alert").filter(has_text="no column 'patient_id'")).to_be_visible()
     give(page, "Add a test file", "later.csv", visits(120, 20))
@@ -202,6 +206,11 @@ def test_a_search_takes_folds_and_a_tables_columns(tables, server):
     page.get_by_label("Column to predict").select_option("a")
     link = page.get_by_role("link", name="Search").last
     expect(link).to_have_attribute("href", re.compile("spec="))
+    page.get_by_role("link", name="Double descent").last.click()
+    expect(page.locator(".launcher")).to_contain_text("220 models")
+    page.go_back()
+    expect(link).to_have_attribute("href", re.compile("spec="))
+    expect(page.get_by_label("Column to predict")).to_have_value("a")
     link.click()
     type_in(page, "Trials", "2")
     type_in(page, "Folds", "2")
@@ -234,3 +243,22 @@ def test_an_old_result_runs_as_it_did(page, server):
     page.wait_for_url(re.compile("job="))
     data = server.get(f"jobs/{opened_job(page)}")["spec"]["data"]
     assert (data["stratify"], data["task"]) == (False, "regression")
+
+
+def test_a_watcher_sees_the_scores_and_predicts_without_the_table(class_server, new_page):
+    table = class_server.http.post("api/datasets", files={"file": ("f.csv", flats())}).json()
+    job = class_server.finish(
+        {"data": {"source": "table", "dataset": table["id"], "target": "rent"}}
+    )
+    class_server.call("PATCH", f"jobs/{job}", {"shared": True})
+    member = class_server.member()
+    page = new_page(base_url=f"{member.url}/", extra_http_headers=member.headers)
+    page.goto(f"tables.html#job={job}")
+    expect(page.locator(".run-notices")).to_contain_text("You are watching")
+    rmse = class_server.get(f"jobs/{job}/result")["metrics"]["test_rmse"]
+    expect(figure(page, "Test RMSE")).to_have_text(f"{rmse:#.3g}".rstrip("."))
+    with page.expect_download() as download:
+        give(page, "Predict a file", "new.csv", flats(3))
+    assert len(download.value.path().read_text("utf-8").splitlines()) == 4
+    class_server.call("DELETE", f"jobs/{job}")
+    class_server.call("DELETE", f"datasets/{table['id']}")

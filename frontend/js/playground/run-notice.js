@@ -23,7 +23,6 @@ function noticeOf({ job, result }) {
     const start = stopped_early ? `Stopped early at epoch ${formatCount(epoch)}: the` : "The";
     return ["info", `${start} ${best}${kept}.`];
   }
-  if (!job.editable) return ["info", WATCHING];
   return job.notice ? ["info", job.notice] : null;
 }
 
@@ -36,7 +35,11 @@ export function showRunNotices(run, element, { warns = true } = {}) {
   let latest = "";
   const refresh = () => {
     const warnings = warns && !run.result?.divergence && run.result?.headline?.warnings.join(" ");
-    const notices = [warnings && ["warning", warnings], noticeOf(run)].filter(Boolean);
+    const notices = [
+      warnings && ["warning", warnings],
+      noticeOf(run),
+      run.job?.editable === false && ["info", WATCHING],
+    ].filter(Boolean);
     if (JSON.stringify(notices) === latest) return;
     latest = JSON.stringify(notices);
     fill(

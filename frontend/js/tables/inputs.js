@@ -11,7 +11,7 @@ export function inputsOf(table, data) {
   const others = table.columns.filter((/** @type {Json} */ { name }) => !targets.includes(name));
   if (data.inputs) {
     const chosen = new Set(data.inputs);
-    return others.filter(({ name }) => chosen.has(name));
+    return others.filter(({ name, left_out }) => chosen.has(name) && left_out !== "set to text");
   }
   if (others.length === 1 && others[0].type === "number") return others;
   const { group_by, part_from } = splitColumns(table, data);

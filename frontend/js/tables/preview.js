@@ -41,9 +41,16 @@ const DATE_ORDERS = [
 ];
 /** @type {Choices} */
 const CASES = [
-  [true, "One category"],
-  [false, "Two categories"],
+  [true, "Male is male"],
+  [false, "Male is not male"],
 ];
+
+/** @type {Record<string, string>} */
+const LABELS = { missing: "Gap markers", day_first: "Dates", ignore_case: "Letter case" };
+
+/** The server names a setting as a script would, and here it has a control. @param {string} text */
+const withLabels = (text) =>
+  text.replace(/\breading\.(missing|day_first|ignore_case)\b/g, (_, name) => `“${LABELS[name]}”`);
 
 /** @param {Workspace} workspace */
 export function tableHead(workspace) {
@@ -65,7 +72,7 @@ export function tableHead(workspace) {
     table && creditFor(table),
     correctable && readingFields(workspace),
     busy && h("div", { class: "notice info", role: "status" }, "Reading the file…"),
-    refusal && h("p", { class: "notice danger", role: "alert" }, refusal.message),
+    refusal && h("p", { class: "notice danger", role: "alert" }, withLabels(refusal.message)),
     ...(table ? notesOf(table) : []),
   ];
 }
@@ -86,7 +93,7 @@ function notesOf(table) {
   return [
     ...notes
       .filter((note) => doubts.has(note))
-      .map((note) => h("p", { class: "notice warning" }, note)),
+      .map((note) => h("p", { class: "notice warning" }, withLabels(note))),
     decided.length > 0 &&
       h("ul", { class: "notice table-notes", tabindex: 0, "aria-label": label }, decided),
   ];
@@ -180,9 +187,9 @@ function readingFields(workspace) {
     !isWorkbook && menu("separator", "Separator", SEPARATORS),
     menu("decimal", "Decimal mark", MARKS),
     field("skip_rows", "Lines above the table", lines),
-    field("missing", "Gap markers", markers),
-    (hasDates || matters("day_first")) && menu("day_first", "Dates", DATE_ORDERS),
-    (isMerged || matters("ignore_case")) && menu("ignore_case", "“Male” and “male”", CASES),
+    field("missing", LABELS.missing, markers),
+    (hasDates || matters("day_first")) && menu("day_first", LABELS.day_first, DATE_ORDERS),
+    (isMerged || matters("ignore_case")) && menu("ignore_case", LABELS.ignore_case, CASES),
   );
 }
 

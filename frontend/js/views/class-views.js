@@ -32,7 +32,7 @@ function rocFigure({ roc, classes, headline }) {
  * @param {(title: string, content: HTMLElement) => HTMLElement} titled
  */
 export function classViews(run, titled) {
-  const [tables, chart] = [h("div", { class: "stack" }), new Chart("ROC curve")];
+  const [tables, chart] = [h("div", { class: "score-tables" }), new Chart("ROC curve")];
   const [scores, roc] = [titled("Scores", tables), titled("ROC curve", chart.element)];
   const show = () => {
     const { result } = run;

@@ -31,6 +31,8 @@ export function trainButton(launch) {
     },
     { icon: "play", kind: "primary" },
   );
+  // The press also commits what was being typed, which can move the button from under the pointer.
+  train.addEventListener("pointerdown", ({ pointerId }) => train.setPointerCapture(pointerId));
   return train;
 }
 
