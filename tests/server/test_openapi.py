@@ -20,6 +20,7 @@ EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))  # of each call
 KERNEL_STUDY = {"kind": "ntk", "widths": [4], "trials": 1, "data": {"samples": 20}}
 TABLE = {"file": ("t.csv", "x,y,colour\n" + "1,2,red\n3,4,blue\n5,7,red\n6,5,blue\n" * 5)}
 FILES = "/api/jobs/{job_id}/export/{file}"
+PREDICTIONS = "/api/jobs/{job_id}/predict/file"
 BRIEF = {"epochs": 3}
 RUNS = [
     {
@@ -54,7 +55,7 @@ def test_every_answer_has_a_schema(document):
         for path, operations in document["paths"].items()
         for method, operation in operations.items()
         for status, answer in operation["responses"].items()
-        if status.startswith("2") and status != "204" and path != FILES
+        if status.startswith("2") and status != "204" and path not in (FILES, PREDICTIONS)
         if not answer["content"]["application/json"]["schema"]
     ]
     assert not undescribed
