@@ -145,7 +145,7 @@ def _headline(
     if not sign * value > sign * constant:
         guess = "the commonest class" if classes else "the mean"
         warnings.append(f"It does not beat always guessing {guess}.")
-    elif not sign * value > sign * linear:
+    elif not sign * value > sign * linear and (score == "rmse" or value < 1):
         warnings.append("It does not beat a linear model.")
     if missed := [each["label"] for each in classes if each["recall"] == 0]:
         warnings.append(f"It finds none of the {part} rows of {listed(missed)}.")
