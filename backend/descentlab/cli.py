@@ -6,10 +6,10 @@ A command imports the engine or the server only once it runs, so that `--help` i
 import atexit
 import gc
 import json
-import shlex
 import shutil
 import signal
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,6 +27,7 @@ from descentlab.data.tables.table import ColumnInfo, TableInfo
 from descentlab.server.settings import Settings
 from descentlab.spec.data import Reading
 from descentlab.spec.refusal import Refusal
+from descentlab.system import quoted
 from descentlab.version import VERSION
 
 if TYPE_CHECKING:
@@ -44,6 +45,9 @@ app.add_typer(data_commands, name="data")
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):  # a Windows pipe's code page lacks most letters
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="descentlab")
     except Refusal as refusal:
@@ -157,7 +161,7 @@ def run(
         partial = [path.with_stem(f"{path.stem}.partial") for path in out or ()]
         _hand_over(stop.result, partial, quiet)
         if stop.path and KINDS[job.spec.kind].study:
-            print(f"To go on, add --resume {shlex.quote(str(stop.path))}", file=sys.stderr)
+            print(f"To go on, add --resume {quoted(stop.path)}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
     _hand_over(result, out or [], quiet)
 

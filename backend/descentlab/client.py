@@ -25,6 +25,7 @@ from descentlab.sdk.settings import merged, plain
 from descentlab.sdk.sources import own_data, table_path
 from descentlab.server.settings import is_loopback
 from descentlab.spec.refusal import Refusal
+from descentlab.system import http_client, trusted_certificates
 from descentlab.wire import Json, from_binary
 
 _CONNECT_SECONDS = 10
@@ -42,7 +43,7 @@ class Client(AbstractContextManager["Client"]):
         folder = address.path.removesuffix("join.html").rstrip("/")
         self.url = str(address.copy_with(path=folder, query=None, fragment=None))
         self._login = {"Authorization": f"Bearer {token}"} if token else {}
-        self._http = httpx.Client(
+        self._http = http_client(
             base_url=f"{self.url}/api/",
             headers=self._login,
             timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
@@ -115,6 +116,7 @@ class Client(AbstractContextManager["Client"]):
         return connect(
             f"ws{self.url.removeprefix('http')}/api/{path}",
             additional_headers=self._login,
+            ssl=trusted_certificates() if self.url.startswith("https:") else None,
             proxy=self._http.trust_env or None,
             open_timeout=_CONNECT_SECONDS,
             close_timeout=_RETRY_SECONDS,

@@ -17,8 +17,9 @@ from descentlab.experiments.setup import resolve
 from descentlab.spec.data import MnistData
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
+from descentlab.system import quoted
 from tests.support.data_files import outside
-from tests.support.mirror import mirror
+from tests.support.mirror import mirror, socks_proxy
 from tests.support.server import wait_until
 
 # Stand-ins with checksums of their own, so that the download is tested without the real files.
@@ -88,6 +89,20 @@ def test_a_second_caller_sees_the_progress_and_waits_for_the_first(mirrors, tmp_
     assert mnist.download_progress(tmp_path) is None
 
 
+def test_it_comes_through_a_socks_proxy(mirrors, monkeypatch, tmp_path):
+    port = mirrors().server_port
+    monkeypatch.setenv(mnist.MIRRORS_VARIABLE, f"http://localhost:{port}/good")
+    monkeypatch.setenv("http_proxy", "socks://name:secret@127.0.0.1:1")
+    with pytest.raises(Refusal, match="socks5://") as refused:
+        mnist.download(tmp_path)
+    assert "secret" not in str(refused.value)
+    with socks_proxy(port) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        mnist.download(tmp_path)
+    assert proxy.hosts == ["localhost"] * 4
+    assert (tmp_path / STORED_FILE).read_bytes() == STORED
+
+
 def test_bad_mirrors_are_passed_over(mirrors, tmp_path):
     mirrors("absent", "wrong", "cut", "good")
     mnist.download(tmp_path)
@@ -96,8 +111,9 @@ def test_bad_mirrors_are_passed_over(mirrors, tmp_path):
 
 def test_when_all_mirrors_fail_the_error_says_why_and_what_to_do(mirrors, tmp_path):
     mirrors("absent", "wrong", "cut")
-    with pytest.raises(Refusal, match=r"1 answered 404.*2 sent .* checksum.*3 could.*add-mnist"):
+    with pytest.raises(Refusal, match=r"1 answered 404.*2 sent .* checksum.*3 could") as refused:
         mnist.download(tmp_path)
+    assert f"add-mnist FOLDER --data-dir {quoted(tmp_path.parent)}" in str(refused.value)
     assert not mnist.is_installed(tmp_path)
     assert mnist.download_progress(tmp_path) is None
 

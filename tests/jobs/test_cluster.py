@@ -149,3 +149,14 @@ def test_an_unreachable_scheduler_fails_the_sweep_and_nothing_else(start_server)
         assert estimate.is_client_error
         assert address in estimate.text
         server.finish({"training": {"epochs": 1}})
+
+
+def test_a_scheduler_without_descent_lab_is_named(tmp_path, monkeypatch):
+    (tmp_path / "descentlab.py").write_text("raise ModuleNotFoundError('descentlab')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    bare = Cluster(tmp_path)
+    try:
+        with pytest.raises(Refusal, match="missing on the Dask scheduler"):
+            run_directly(bare.address)
+    finally:
+        bare.stop()

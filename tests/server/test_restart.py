@@ -15,7 +15,7 @@ from tests.support.reference import (
     slow_sweep,
     small,
 )
-from tests.support.server import command, is_alive, receive, wait_until
+from tests.support.server import KILL, STOP, command, is_alive, receive, wait_until
 
 
 def refusal(data_dir, **options):
@@ -38,7 +38,7 @@ def test_after_a_kill_finished_work_is_whole_and_the_rest_goes_on(start_server):
         while (message := receive(stream))["type"] != "cell":
             pass
         workers = server.workers()
-        server.stop(signal.SIGKILL)
+        server.stop(KILL)
     wait_until(lambda: not any(map(is_alive, workers)))
 
     server = start_server()
@@ -58,7 +58,7 @@ def test_after_a_kill_finished_work_is_whole_and_the_rest_goes_on(start_server):
 
 def test_ctrl_c_and_sigterm_stop_cleanly_and_keep_every_epoch(start_server):
     job_id, reached = None, 0
-    for how in (signal.SIGINT, signal.SIGTERM):
+    for how in (signal.SIGINT, STOP):
         server = start_server()
         job_id = job_id or server.submit(endless())
         assert server.get(f"jobs/{job_id}")["epoch"] >= reached

@@ -1,6 +1,5 @@
 """A disk that is full, and a store that is damaged."""
 
-import resource
 from contextlib import closing
 from dataclasses import replace
 
@@ -30,7 +29,7 @@ def test_a_full_disk_stops_jobs_with_a_clear_message_and_loses_nothing(start_ser
 
     process = psutil.Process(server.process.pid)
     # The system now refuses every write that the server makes past a file's first 4 KB.
-    process.rlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
+    process.rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
     table = {"file": ("table.csv", b"x,y\n" + b"1,2\n3,4\n" * 1000)}
     for refused in (
         server.http.post("api/jobs", json={}),
@@ -43,7 +42,7 @@ def test_a_full_disk_stops_jobs_with_a_clear_message_and_loses_nothing(start_ser
     assert "disk is full" in failed["error"]
     assert server.get(f"jobs/{done}/result") == result
 
-    process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+    process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
     server.post(f"jobs/{run}/resume")
     server.wait(run, lambda job: job["epoch"] > failed["epoch"])
     server.post(f"jobs/{run}/pause")

@@ -102,7 +102,9 @@ def test_a_live_run_neither_waits_for_cells_nor_competes_with_them_as_an_equal(l
     wait_for_work(lab, "cells")
     lab.finish(small(pace=200))
     assert lab.get(f"jobs/{sweep}")["status"] == "running"
-    assert [worker.nice() for worker in lab.workers("cells")] == [19]
+    assert [worker.nice() for worker in lab.workers("cells")] == [
+        getattr(psutil, "IDLE_PRIORITY_CLASS", 19)
+    ]
     assert [worker.nice() for worker in lab.workers("live")] == [psutil.Process().nice()]
     lab.call("DELETE", f"jobs/{sweep}")
 

@@ -1,8 +1,10 @@
 """A mirror of MNIST on this machine."""
 
+import socket
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 from tests.support.server import PATIENCE
 
@@ -38,4 +40,28 @@ def mirror(files):
             yield server
         finally:
             server.flowing.set()
+            server.shutdown()
+
+
+@contextmanager
+def socks_proxy(port):
+    """A SOCKS5 proxy that takes every request to one port of this machine, and notes its host."""
+
+    class Handler(StreamRequestHandler):
+        def handle(self):
+            self.rfile.read(self.rfile.read(2)[1])
+            self.wfile.write(b"\5\0")
+            server.hosts.append(self.rfile.read(self.rfile.read(5)[4] + 2)[:-2].decode())
+            self.wfile.write(b"\5\0\0\1" + bytes(6))
+            with socket.create_connection(("127.0.0.1", port)) as onward:
+                onward.sendall(b"".join(iter(self.rfile.readline, b"\r\n")) + b"\r\n")
+                while chunk := onward.recv(1 << 16):
+                    self.wfile.write(chunk)
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.hosts, server.url = [], f"socks5://127.0.0.1:{server.server_address[1]}"
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        try:
+            yield server
+        finally:
             server.shutdown()

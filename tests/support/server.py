@@ -17,6 +17,17 @@ from websockets.sync.client import connect
 
 from descentlab.wire import from_binary
 
+WINDOWS = sys.platform == "win32"
+STOP, KILL = (signal.SIGINT, signal.SIGTERM) if WINDOWS else (signal.SIGTERM, signal.SIGKILL)
+# Windows sends Ctrl-C only to a whole console, and only from a process that is attached to it.
+PRESS_CTRL_C = """
+import ctypes, sys
+windows = ctypes.windll.kernel32
+windows.FreeConsole()
+if windows.AttachConsole(int(sys.argv[1])):
+    windows.SetConsoleCtrlHandler(None, True)
+    windows.GenerateConsoleCtrlEvent(0, 0)
+"""
 FINAL = ("done", "diverged", "cancelled", "failed")
 PATIENCE = 240  # seconds; a busy machine may be compiling the engine
 
@@ -129,7 +140,11 @@ class Server(Client):
         self._log = data_dir.with_name(f"{data_dir.name}-{time.monotonic_ns()}.log")
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                command(data_dir, **options), stdout=log, stderr=log, env=os.environ | (env or {})
+                command(data_dir, **options),
+                stdout=log,
+                stderr=log,
+                env=os.environ | (env or {}),
+                creationflags=subprocess.CREATE_NO_WINDOW if WINDOWS else 0,
             )
         wait_until(lambda: "Ctrl-C" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
@@ -146,7 +161,7 @@ class Server(Client):
 
     @property
     def log(self):
-        return self._log.read_text()
+        return self._log.read_text("utf-8")
 
     @contextmanager
     def store(self):
@@ -166,17 +181,21 @@ class Server(Client):
     def workers(self, role=None):
         """Its worker processes: all, or the "live", "large", "cells" or "tasks" ones."""
         found = []
-        for child in psutil.Process(self.process.pid).children():
+        for child in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.Error):
-                if is_alive(child) and (role is None or child.cmdline()[-1:] == [role]):
+                words = child.cmdline() if is_alive(child) else []
+                if "descentlab.jobs.worker" in words and role in (None, words[-1]):
                     found.append(child)
         return found
 
-    def stop(self, how=signal.SIGTERM):
+    def stop(self, how=STOP):
         for client in (self, *self._members):
             client.http.close()
-        with suppress(ProcessLookupError):
-            self.process.send_signal(how)
+        if WINDOWS and how == signal.SIGINT:
+            subprocess.run([sys.executable, "-c", PRESS_CTRL_C, str(self.process.pid)], check=True)
+        else:
+            with suppress(ProcessLookupError):
+                self.process.send_signal(how)
         try:
             return self.process.wait(60)
         finally:

@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 from descentlab.data.samples import Array, Column, Samples
 from descentlab.spec.data import MnistData
 from descentlab.spec.refusal import Refusal
+from descentlab.system import http_client, move_durably, quoted
 
 SIDE = 28
 FULL_SPLIT = (50_000, 10_000, 10_000)
@@ -154,7 +155,7 @@ def download(folder: Path, progress: Progress = lambda share: None) -> None:
 
         (folder / PROGRESS_FILE).write_bytes(b"")
         try:
-            _store([_fetch(idx, count) for idx in IDX_FILES], folder)
+            _store([_fetch(idx, count, folder) for idx in IDX_FILES], folder)
         finally:
             (folder / PROGRESS_FILE).unlink()
 
@@ -193,8 +194,9 @@ def _read_local(idx: IdxFile, source: Path) -> bytes:
     raise Refusal(f"{source} has no {idx.name} or {idx.name}.gz. Give the folder that holds it.")
 
 
-def _fetch(idx: IdxFile, count: Callable[[int], None]) -> bytes:
+def _fetch(idx: IdxFile, count: Callable[[int], None], folder: Path) -> bytes:
     import httpx
+    from socksio import SOCKSError
 
     chosen = os.environ.get(MIRRORS_VARIABLE)
     mirrors = PUBLIC_MIRRORS if chosen is None else chosen.replace(",", " ").split()
@@ -203,14 +205,17 @@ def _fetch(idx: IdxFile, count: Callable[[int], None]) -> bytes:
         url = f"{mirror.rstrip('/')}/{idx.name}.gz"
         archive = BytesIO()
         try:
-            with httpx.stream("GET", url, timeout=TIMEOUT_SECONDS, follow_redirects=True) as reply:
+            with (
+                http_client(timeout=TIMEOUT_SECONDS, follow_redirects=True) as client,
+                client.stream("GET", url) as reply,
+            ):
                 for chunk in reply.raise_for_status().iter_bytes(1 << 16):
                     count(archive.write(chunk))
                     if archive.tell() > idx.size + (1 << 16):
                         break
         except httpx.HTTPStatusError as error:
             failures.append(f"mirror {number} answered {error.response.status_code}")
-        except (httpx.HTTPError, httpx.InvalidURL):
+        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError):
             failures.append(f"mirror {number} could not be reached")
         else:
             archive.seek(0)
@@ -220,7 +225,8 @@ def _fetch(idx: IdxFile, count: Callable[[int], None]) -> bytes:
     raise Refusal(
         f"MNIST could not be downloaded: {'; '.join(failures) or f'{MIRRORS_VARIABLE} is empty'}. "
         "Try again with a connection, or copy its four IDX files to a folder and run "
-        "`descentlab data add-mnist FOLDER`. The source `mnist_sample` needs no download.",
+        f"`descentlab data add-mnist FOLDER --data-dir {quoted(folder.parent)}`. "
+        "The source `mnist_sample` needs no download.",
         "data.source",
     )
 
@@ -230,8 +236,6 @@ def _store(bodies: Iterable[bytes], folder: Path) -> None:
     try:
         with partial.open("wb") as file:
             file.writelines(bodies)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(folder / STORED_FILE)
+        move_durably(partial, folder / STORED_FILE)
     finally:
         partial.unlink(missing_ok=True)

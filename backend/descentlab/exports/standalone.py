@@ -8,6 +8,7 @@ commas between its columns.
 
 import base64
 import csv
+import io
 import math
 import sys
 from collections.abc import Callable, Mapping
@@ -109,6 +110,8 @@ MODEL: dict[str, Any] = {}
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe's code page lacks most letters
     try:
         print(*predict(_file_columns(Path(sys.argv[1]))).tolist(), sep="\n")
     except UnicodeDecodeError:

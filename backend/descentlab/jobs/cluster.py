@@ -65,6 +65,7 @@ async def connected(
     dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
     rows = await asyncio.to_thread(_stored_rows, spec_json, library)
     async with _client(address) as client:
+        await _check_installed(client, address)
         # Scattered data dies with its worker. A task's result is made again.
         study = client.submit(_unpack, VERSION, spec_json, rows, pure=False)
         try:
@@ -98,6 +99,18 @@ async def _client(address: str) -> AsyncIterator[Any]:
         yield client
     finally:
         await client.close(timeout=1)
+
+
+async def _check_installed(client: Any, address: str) -> None:
+    """The scheduler unpickles each task too, though it runs none."""
+    found = await client.get_versions(packages=["descentlab"])
+    places = {"scheduler": [found["scheduler"]], "workers": found["workers"].values()}
+    for name, machines in places.items():
+        if not all(machine["packages"].get("descentlab") for machine in machines):
+            raise Refusal(
+                f"Descent Lab is missing on the Dask {name} at {address}. Install version "
+                f"{VERSION} for the scheduler and each worker, restart them, and resume this job."
+            )
 
 
 def _study(spec_json: bytes, library: Library) -> Study[Any]:

@@ -27,6 +27,7 @@ from descentlab.data.library import FolderLibrary
 from descentlab.jobs.job import MB
 from descentlab.jobs.store.database import connect, transact
 from descentlab.spec.refusal import Refusal, WorkerLost
+from descentlab.system import start_python
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
@@ -154,13 +155,12 @@ class Worker:
         await asyncio.gather(*self._readers)
 
     async def _start(self) -> Process:
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "descentlab.jobs.worker", self.folder, self.role),
+        process = await start_python(
+            *("-P", "-m", "descentlab.jobs.worker", self.folder, self.role),
             stdin=PIPE,
             stdout=PIPE,
             limit=4 * MB,
             env=os.environ | _ONE_THREAD,
-            process_group=None if sys.platform == "win32" else 0,  # Ctrl-C is for the server
         )
         if self.background:
             with suppress(psutil.Error):

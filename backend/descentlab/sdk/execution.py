@@ -35,6 +35,7 @@ from descentlab.sdk.progress import Bar, Control, score_note, supervised
 from descentlab.spec.job import JobSpec
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
+from descentlab.system import run_async
 from descentlab.version import VERSION
 from descentlab.wire import Json, as_sent
 
@@ -174,7 +175,7 @@ def _study(
                 await running
 
     if schedule:
-        asyncio.run(run_until_stopped())
+        run_async(run_until_stopped())
     cells.sort(key=lambda cell: cell.index)
     status = Status.DONE if len(cells) == count else Status.CANCELLED
     records = {"cells": [cell.record for cell in cells]}

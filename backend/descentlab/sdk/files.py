@@ -15,6 +15,7 @@ from descentlab.experiments.kinds import KINDS, Export
 from descentlab.exports.saved import Saved
 from descentlab.spec.job import Kind, settings_in
 from descentlab.spec.refusal import Refusal
+from descentlab.system import move_durably
 from descentlab.wire import Json
 
 AnyPath = str | os.PathLike[str]
@@ -95,7 +96,7 @@ def write_file(path: Path, content: bytes) -> None:
             draft.write_bytes(content)
             if path.exists():
                 draft.chmod(path.stat().st_mode)
-            draft.replace(path.resolve())
+            move_durably(draft, path.resolve())
 
 
 def rescue(saved: Saved, folder: Path) -> Path | None:

@@ -1,5 +1,6 @@
 """The web application: the routes, their OpenAPI document, and the static pages."""
 
+import mimetypes
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -41,6 +42,13 @@ _PACKAGE = Path(__file__).parents[1]
 # The wheel has the front end inside the package; a checkout has it at its root.
 FRONTEND = (_PACKAGE if (_PACKAGE / "frontend").is_dir() else _PACKAGE.parents[1]) / "frontend"
 _SAMPLES = _PACKAGE / "data" / "builtin"
+# Windows takes these from its registry, where other programs change them.
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".html": "text/html",
+    ".svg": "image/svg+xml",
+}
 # Browser libraries that come in installed packages.
 _VENDORED = {
     "plotly.min.js": ("plotly", "package_data"),
@@ -105,6 +113,8 @@ class Pages(StaticFiles):
         self._elsewhere |= {
             str(Path("samples", path.name)): path for path in _SAMPLES.glob("*.csv")
         }
+        for ending, kind in _MEDIA_TYPES.items():
+            mimetypes.add_type(kind, ending)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = super().__call__ if scope["type"] == "http" else WebSocketClose()

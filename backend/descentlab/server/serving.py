@@ -12,6 +12,7 @@ import webbrowser
 from contextlib import closing
 
 import uvicorn
+from uvicorn.server import HANDLED_SIGNALS
 
 from descentlab.jobs.job import MB
 from descentlab.jobs.lab import open_lab
@@ -22,7 +23,6 @@ from descentlab.server.app import create_app
 from descentlab.server.settings import Settings
 from descentlab.spec.refusal import Refusal
 
-_EVERY_ADDRESS = ("0.0.0.0", "::")
 _OPEN_FILES = 10_000
 
 
@@ -45,8 +45,9 @@ def _allow_many_connections() -> None:
 
 def _listen(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    address = settings.host, settings.port
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
+        listener = socket.create_server(address, family=family, dualstack_ipv6=_is_dual(settings))
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise Refusal(
@@ -58,6 +59,11 @@ def _listen(settings: Settings) -> socket.socket:
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
     return listener
+
+
+def _is_dual(settings: Settings) -> bool:
+    """Every address includes the IPv4 ones, which the class link gives."""
+    return settings.host == "::" and socket.has_dualstack_ipv6()
 
 
 async def _serve(settings: Settings, db: Database, listener: socket.socket) -> None:
@@ -78,7 +84,7 @@ async def _serve(settings: Settings, db: Database, listener: socket.socket) -> N
         # Cutting slow calls short is part of a clean stop, and no error.
         logging.getLogger("uvicorn.error").addFilter(lambda line: "graceful" not in str(line.msg))
         # Uvicorn raises a signal again once it has stopped, which would skip the lab's own stop.
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in HANDLED_SIGNALS:
             signal.signal(number, server.handle_exit)
         gc.freeze()  # a full collection over the imported modules would pause every stream
         _announce(settings, access, listener.getsockname()[1], workers.compiled.is_set())
@@ -86,7 +92,8 @@ async def _serve(settings: Settings, db: Database, listener: socket.socket) -> N
 
 
 def _announce(settings: Settings, access: Access, port: int, compiled: bool) -> None:
-    host = "127.0.0.1" if settings.host in _EVERY_ADDRESS else settings.host
+    loopbacks = {"0.0.0.0": "127.0.0.1", "::": "127.0.0.1" if _is_dual(settings) else "::1"}
+    host = loopbacks.get(settings.host, settings.host)
     local = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
     link = settings.public_address or local
     lines = [f"Descent Lab is at {local}", f"Its data is in {settings.data_dir}"]

@@ -1,6 +1,5 @@
 """Uploaded tables on disk, a folder each. A table never changes, so runs on it can be replayed."""
 
-import os
 import re
 import secrets
 import shutil
@@ -19,6 +18,7 @@ from descentlab.data.tables.table import Table, TableInfo
 from descentlab.spec.base import Spec
 from descentlab.spec.data import DATASET_ID, MAX_NAME_LENGTH, Reading
 from descentlab.spec.refusal import Refusal
+from descentlab.system import move_durably
 
 ABANDONED_AFTER_SECONDS = 3600
 
@@ -73,6 +73,10 @@ class TableStore:
             with suppress(OSError):  # another upload may be finishing with it
                 if old.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
                     shutil.rmtree(old)
+        # Windows keeps a removed table's values for as long as a worker has them open.
+        for old in self.folder.glob("[!.]*/values"):
+            if not old.with_name("original").exists() and not self.find(old.parent.name):
+                shutil.rmtree(old.parent, ignore_errors=True)
         folder = self.folder / f".{secrets.token_hex(8)}"
         folder.mkdir(parents=True)
         try:
@@ -95,10 +99,7 @@ class TableStore:
             column_count=len(table.values),
         )
         (folder / "upload.json").write_text(upload.model_dump_json(), "utf-8")
-        for path in folder.iterdir():
-            with path.open("rb+") as written:
-                os.fsync(written.fileno())
-        folder.rename(self.folder / upload.id)
+        move_durably(folder, self.folder / upload.id)
         return upload
 
     def remove(self, dataset: str) -> None:

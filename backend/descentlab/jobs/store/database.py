@@ -23,11 +23,13 @@ from descentlab.data.samples import Array
 from descentlab.jobs.job import MB
 from descentlab.spec.refusal import StorageError
 from descentlab.spec.upgrade import from_first_release, task_of
+from descentlab.system import is_on_local_disk
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
 FILE_NAME = "store.sqlite"
+_BUSY_SECONDS = 60  # without WAL, readers and the writer wait for each other
 # Left free, so that on a full disk jobs can still be stopped and deleted.
 RESERVE_BYTES = 64 * MB
 _CHECKSUM_BYTES = 4
@@ -132,7 +134,9 @@ MIGRATIONS = [
 
 
 def connect(folder: Path) -> Connection:
-    connection = sqlite3.connect(folder / FILE_NAME, check_same_thread=False, isolation_level=None)
+    connection = sqlite3.connect(
+        folder / FILE_NAME, _BUSY_SECONDS, check_same_thread=False, isolation_level=None
+    )
     connection.row_factory = sqlite3.Row
     return connection
 
@@ -203,10 +207,13 @@ def _migrate(connection: Connection, folder: Path) -> None:
             f"The store in {folder} was written by a newer Descent Lab (store version {version}; "
             f"this one reads up to {len(MIGRATIONS)}). Upgrade, or choose another --data-dir."
         )
+    # WAL shares memory through a file, which a network disk does not keep consistent.
+    journal = "WAL" if is_on_local_disk(folder) else "TRUNCATE"
     connection.executescript(
         f"""
         PRAGMA auto_vacuum = FULL;
-        PRAGMA journal_mode = WAL;
+        PRAGMA fullfsync = ON;  -- for macOS
+        PRAGMA journal_mode = {journal};
         PRAGMA journal_size_limit = {16 * MB};
         PRAGMA synchronous = FULL;
         PRAGMA foreign_keys = ON;

@@ -13,9 +13,9 @@ from descentlab.jobs.process import LENGTH, Abandoned, Context, encode
 from descentlab.spec.refusal import Refusal
 
 
-def listen(calls: SimpleQueue[tuple[bytes, Event]]) -> None:
+def listen(descriptor: int, calls: SimpleQueue[tuple[bytes, Event]]) -> None:
     abandoned = Event()
-    with open(sys.stdin.fileno(), "rb", closefd=False) as pipe:
+    with open(descriptor, "rb") as pipe:
         while len(prefix := pipe.read(LENGTH.size)) == LENGTH.size:
             message = pipe.read(*LENGTH.unpack(prefix))
             if not message:
@@ -47,7 +47,10 @@ def answer(context: Context, message: bytes) -> bytes:
 
 def main() -> None:
     calls: SimpleQueue[tuple[bytes, Event]] = SimpleQueue()
-    Thread(target=listen, args=[calls], daemon=True).start()
+    # On Windows a library that is loading looks at standard input, and would wait for its reader.
+    requests = os.dup(sys.stdin.fileno())
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    Thread(target=listen, args=[requests, calls], daemon=True).start()
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not enter the pipe
     context = Context(Path(sys.argv[1]))
@@ -56,7 +59,7 @@ def main() -> None:
         try:
             replies.write(answer(context, message))
             replies.flush()
-        except BrokenPipeError:
+        except OSError:  # a broken pipe
             os._exit(0)
 
 
