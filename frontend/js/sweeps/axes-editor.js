@@ -1,6 +1,7 @@
 /** The settings that a sweep varies, each with its values. */
 
 import { fill, h, uniqueId } from "../lib/dom.js";
+import { textSized } from "../lib/text-sized.js";
 import { button } from "../lib/widgets.js";
 import { parseValues, writeValues } from "./axis-values.js";
 import { axisTitle } from "./labels.js";
@@ -85,6 +86,7 @@ export class AxesEditor {
     const form = this.#form;
     const title = axisTitle(path, form.spec);
     const input = h("textarea", { id: uniqueId(), rows: 1, spellcheck: false });
+    const box = textSized(input);
     input.addEventListener("keydown", (event) => {
       if (event.key !== "Enter") return;
       event.preventDefault();
@@ -107,10 +109,11 @@ export class AxesEditor {
       { class: "field axis", "data-help": HELP },
       h("label", { for: input.id }, title),
       button(`Stop varying ${title}`, drop, { icon: "close", iconOnly: true, kind: "quiet small" }),
-      input,
+      box.element,
     );
     const show = () => {
       if (Array.isArray(this.#axes[path])) input.value = writeValues(this.#axes[path]);
+      box.resize();
     };
     row.append(form.bind(`axes.${path}`, row, show));
     this.#rows.set(path, row);

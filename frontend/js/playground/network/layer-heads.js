@@ -3,6 +3,7 @@
 import { fill, h } from "../../lib/dom.js";
 import { nameOf, plural } from "../../lib/format.js";
 import { describe } from "../../lib/schema.js";
+import { textSized } from "../../lib/text-sized.js";
 import { button } from "../../lib/widgets.js";
 
 /** @typedef {import("../../lib/form.js").SpecForm} SpecForm */
@@ -76,18 +77,20 @@ function layerHead(form, index) {
       activation: activation.value === form.get("model.activation") ? null : activation.value,
     }),
   );
+  const menu = textSized(activation);
   const refresh = () => {
     if (units.defaultValue !== `${layer().units}` || document.activeElement !== units) {
       units.value = units.defaultValue = `${layer().units}`;
     }
     activation.value = layer().activation ?? form.get("model.activation");
+    menu.resize();
     more.disabled = layer().units >= Math.max(...WIDTHS);
   };
   const element = h(
     "div",
     { class: "layer-head" },
     h("div", { class: "stepper" }, fewer, units, more),
-    activation,
+    menu.element,
   );
   return { element, refresh };
 }
