@@ -1,6 +1,7 @@
 /** Set-ups in the address: `#spec=` is deflated JSON in base64url, and `#job=` is a job's id. */
 
 import { Refusal } from "./notices.js";
+import { sleep } from "./timing.js";
 
 /** @typedef {import("./api.js").Json} Json */
 /** @typedef {{spec?: Json | null, job?: string | null, edited?: boolean}} Link `edited`: the set-up is no longer the job's */
@@ -57,11 +58,20 @@ export async function readLink() {
   return { job: parts.get("job"), spec, edited: parts.has("edited") };
 }
 
+// Safari refuses over 100 changes of the address in 30 seconds, as a key held on a slider makes.
+// So after a burst they are spaced out, and only the latest is written.
+const BURST = 20;
+const GAP_MS = 400;
+let nextWrite = -Infinity;
 let writes = 0;
+addEventListener("hashchange", () => writes++); // a write that waits must not undo a pasted link
 
 /** Put a set-up in the address, with no new history entry and no `hashchange`. @param {Link} link */
 export async function writeLink(link) {
   const turn = ++writes;
   const address = await linkTo(location.pathname + location.search, link);
-  if (turn === writes) history.replaceState(null, "", address);
+  if (nextWrite > performance.now()) await sleep(nextWrite - performance.now());
+  if (turn !== writes) return;
+  nextWrite = Math.max(nextWrite, performance.now() - BURST * GAP_MS) + GAP_MS;
+  history.replaceState(null, "", address);
 }
