@@ -125,10 +125,10 @@ class Client:
         return connect(str(url), additional_headers=headers, proxy=None, open_timeout=PATIENCE)
 
 
-def command(data_dir, opens_browser=False, **options):
+def command(data_dir, opens_browser=False, program=("-m", "descentlab"), **options):
     options = {"port": 0, "workers": 1, "data_dir": data_dir, **options}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    return [sys.executable, "-m", "descentlab", *flags, *([] if opens_browser else ["--no-open"])]
+    return [sys.executable, *program, *flags, *([] if opens_browser else ["--no-open"])]
 
 
 class Server(Client):
