@@ -91,7 +91,11 @@ export function whyCard(page) {
     title.textContent = why.hidden ? "What a penalty does" : "Where a peak comes from";
     if (!result || why.hidden) return;
     norm.chart.draw(() => normFigure(result));
-    split.chart.draw(() => varianceFigure(result));
+    // One trial has no variance, and the chart would be empty.
+    split.element.hidden = pens(result, {}).every(({ curve }) =>
+      [...curve.variance, ...curve.bias].every((value) => value === null),
+    );
+    if (!split.element.hidden) split.chart.draw(() => varianceFigure(result));
   });
   return h("section", { class: "card stack" }, title, why, penaltyControl(page));
 }

@@ -10,6 +10,7 @@ import { isCategorical, MOST_BANDS, MOST_CURVES, pens } from "./pen.js";
 /** @typedef {import("./pen.js").Values} Values */
 /** @typedef {import("./pen.js").View} View */
 
+const MOST_OWN_TICKS = 8;
 const PHONE_WIDTH = 600;
 /** @type {Json} */
 const PREDICTORS = {
@@ -36,7 +37,11 @@ export function horizontalAxis(result, view, narrow = innerWidth < PHONE_WIDTH) 
   if (view.logX === false || !positive(xs).length) return { title };
   const [low, high] = extent(positive(xs)).map(Math.log10);
   const margin = 0.03 * (high - low) || 0.3;
-  return { title, ...logTicks(low, high, narrow), range: [low - margin, high + margin] };
+  const ticks = logTicks(low, high, narrow);
+  // Over a short range, Plotly's own ticks would name widths such as 2.5.
+  const values = [...new Set(positive(xs))];
+  const own = !ticks.dtick && values.length <= MOST_OWN_TICKS ? { tickvals: values } : {};
+  return { title, ...ticks, ...own, range: [low - margin, high + margin] };
 }
 
 /**
