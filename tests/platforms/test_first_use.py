@@ -95,8 +95,8 @@ def test_python_spreads_a_sweep_over_processes_in_a_notebook(monkeypatch):
 
 
 def test_the_memory_limit_is_on_the_process_that_computes(start_server):
-    server = start_server(worker_memory=256)
-    spec = {"model": {"hidden": [4000, 4000]}, "training": {"epochs": 1000}}
+    server = start_server(worker_memory=512)
+    spec = {"model": {"hidden": [6000, 6000]}, "training": {"epochs": 1000}}
     assert "--worker-memory" in server.wait(server.submit(spec))["error"]
 
 

@@ -27,8 +27,8 @@ NEWEST_BY_PLATFORM = {
     ],
 )
 def test_every_dependency_has_a_wheel(platform, python):
-    command = "uv pip compile --system-certs pyproject.toml --extra=dev -c constraints.txt --only-binary=:all:"
-    target = [f"--python-platform={platform}", f"--python-version={python}"]
+    command = "uv pip compile pyproject.toml --extra=dev -c constraints.txt --only-binary=:all:"
+    target = ["--system-certs", f"--python-platform={platform}", f"--python-version={python}"]
     done = subprocess.run(
         [sys.executable, "-m", *command.split(), *target], cwd=ROOT, capture_output=True
     )
