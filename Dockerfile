@@ -1,4 +1,6 @@
-FROM python:3.11-slim AS build
+ARG BASE=python:3.11-slim
+
+FROM $BASE AS build
 RUN python -m venv /opt/descentlab
 ENV PATH=/opt/descentlab/bin:$PATH
 WORKDIR /source
@@ -6,8 +8,11 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY backend backend
 COPY frontend frontend
 RUN pip install --no-cache-dir --constraint constraints.txt ".[cluster]"
+# For this machine's processor. A start on the same kind copies them; any other compiles its own.
+RUN DESCENTLAB_CACHE_DIR=/opt/descentlab/share/descentlab python -c \
+    "from descentlab.engine.warmup import warm_up; warm_up('float32'); warm_up('float64')"
 
-FROM python:3.11-slim
+FROM $BASE
 RUN useradd --uid 10001 --home-dir /data --no-create-home lab \
     && install -d -o lab -g lab -m 700 /data
 COPY --from=build /opt/descentlab /opt/descentlab

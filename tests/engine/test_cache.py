@@ -44,10 +44,44 @@ def test_the_same_sources_are_parsed_once(monkeypatch):
 
 
 @pytest.mark.usefixtures("cache_dir")
-def test_the_same_sources_on_another_processor_have_another_fingerprint(monkeypatch):
+@pytest.mark.parametrize("variable", ["NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES"])
+def test_the_same_sources_on_another_processor_have_another_fingerprint(monkeypatch, variable):
     first = cache.fingerprint.__wrapped__()
-    monkeypatch.setenv("NUMBA_CPU_NAME", "another")
+    monkeypatch.setenv(variable, "another")
     assert cache.fingerprint.__wrapped__() != first
+
+
+@pytest.fixture
+def shipped(monkeypatch, tmp_path, cache_dir):
+    """A kernel's file as an installation brings it, and the place of its copy."""
+    name = cache.fingerprint.__wrapped__()
+    (cache_dir / "kernels" / name / "descend.nbc").write_text("shipped")
+    monkeypatch.setattr(cache, "SHIPPED", (cache_dir / "kernels").rename(tmp_path / "shipped"))
+    return cache_dir / "kernels" / name / "descend.nbc"
+
+
+def test_shipped_kernels_are_copied_once(shipped):
+    assert cache.fingerprint.__wrapped__() == shipped.parent.name
+    assert shipped.read_text() == "shipped"
+    shipped.write_text("since compiled")
+    cache.fingerprint.__wrapped__()
+    assert shipped.read_text() == "since compiled"
+
+
+def test_kernels_shipped_for_another_processor_are_left(monkeypatch, shipped):
+    monkeypatch.setenv("NUMBA_CPU_NAME", "another")
+    assert cache.fingerprint.__wrapped__() != shipped.parent.name
+    assert not shipped.parent.exists()
+
+
+def test_a_copy_that_fails_leaves_no_broken_kernel(monkeypatch, shipped, cache_dir):
+    def fill_the_disk(_source, target, **_):
+        Path(target).write_text("ship")
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(shutil, "copyfile", fill_the_disk)
+    assert cache.fingerprint.__wrapped__() == shipped.parent.name
+    assert not list(cache_dir.rglob("*.nbc"))
 
 
 def test_the_fingerprint_needs_no_cache_folder(cache_dir):
