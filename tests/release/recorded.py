@@ -1,12 +1,13 @@
 """Jobs of every kind, and what a release made of them.
 
-Run at a release, `python tests/release/recorded.py` writes that release's numbers beside this file.
-It uses only the documented interface.
+Run at a release on Linux, `python tests/release/recorded.py` writes that release's numbers beside
+this file. It uses only the documented interface.
 """
 
 import gzip
 import hashlib
 import json
+import os
 import warnings
 from importlib.metadata import version
 from pathlib import Path
@@ -108,7 +109,8 @@ SPECS = {
 
 def platform():
     """What the last bits rest on, besides the code."""
-    return [binding.get_host_cpu_name(), version("numpy"), version("numba")]
+    processor = os.environ.get("NUMBA_CPU_NAME") or binding.get_host_cpu_name()
+    return [processor, version("numpy"), version("numba")]
 
 
 def outcome(spec):

@@ -1,13 +1,30 @@
-"""A released spec gives the numbers that it gave then."""
+"""A released spec gives the numbers that it gave then, as far as docs/platforms.md says."""
 
 import gzip
 import json
+import os
+import sys
+from functools import cache
 
 import pytest
+from llvmlite import binding
 
 from tests.release.recorded import FOLDER, outcome, platform
 
 RELEASE = json.loads(gzip.decompress((FOLDER / "0.1.0.json.gz").read_bytes()))
+# These train in float32 on layers of up to 48 units, and take nothing from LAPACK.
+PORTABLE = [
+    "spiral", "mixed layers", "several blocks", "changes", "early stopping", "divergence",
+    "sweep", "search",
+]  # fmt: skip
+
+
+def fuses_products():
+    """Whether a·b + c is rounded once, as on ARM and on every x86 processor with AVX2."""
+    if not binding.get_process_triple().startswith("x86"):
+        return True
+    features = os.environ.get("NUMBA_CPU_FEATURES") or binding.get_host_cpu_features().flatten()
+    return "+fma" in features.split(",")
 
 
 def leaves(value, path=()):
@@ -18,16 +35,43 @@ def leaves(value, path=()):
         yield path, value
 
 
-@pytest.mark.parametrize("name", RELEASE["jobs"])
-def test_a_recorded_job_gives_the_same_numbers(name):
-    """Bit for bit on the record's processor and libraries. A result may have gained keys."""
+@cache
+def then_and_now(name):
+    """Each recorded value by its path, twice. A result may have gained keys."""
     recorded = RELEASE["jobs"][name]
     then, now = dict(leaves(recorded)), dict(leaves(outcome(recorded["result"]["spec"])))
-    assert then.keys() <= now.keys()
-    if platform() == RELEASE["platform"]:
-        assert {path: now[path] for path in then} == then
-    else:
-        scores = [path for path in then if path[-1] in ("train_cost", "gap") and then[path]]
-        assert scores
-        expected = pytest.approx([then[path] for path in scores], rel=1e-2, abs=1e-9)
-        assert [now[path] for path in scores] == expected
+    return then, {path: now[path] for path in then}
+
+
+def without(keys, results):
+    return [{path: each[path] for path in each if keys.isdisjoint(path)} for each in results]
+
+
+@pytest.mark.parametrize("name", RELEASE["jobs"])
+def test_every_job_gives_the_same_numbers_up_to_rounding(name):
+    """Up to a thousand steps may each add a float32 rounding of 1e-7, and the error of an exact
+    fit is the square of a few roundings. Hashes are never near, and a condition number of 1e12
+    multiplies LAPACK's rounding by as much."""
+    then, now = without({"arrays", "hash", "condition"}, then_and_now(name))
+    near = {
+        path: pytest.approx(value, rel=1e-4, abs=1e-9) if isinstance(value, float) else value
+        for path, value in then.items()
+    }
+    assert now == near
+
+
+@pytest.mark.skipif(not fuses_products(), reason="This processor rounds each product")
+@pytest.mark.parametrize("name", PORTABLE)
+def test_small_float32_networks_give_the_same_bits(name):
+    """Weights, histories and scores. The baselines are from LAPACK; the rows' hash and a sweep's
+    summaries are from the C library's sines and logarithms in float64."""
+    then, now = without({"baselines", "hash", "summaries", "verdict"}, then_and_now(name))
+    assert now == then
+
+
+@pytest.mark.parametrize("name", RELEASE["jobs"])
+def test_every_job_gives_the_same_bits_on_the_records_platform(name):
+    if (sys.platform, platform()) != ("linux", RELEASE["platform"]):
+        pytest.skip(f"The record is from Linux with {RELEASE['platform']}")
+    then, now = then_and_now(name)
+    assert now == then
