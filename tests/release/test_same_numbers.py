@@ -64,8 +64,8 @@ def test_every_job_gives_the_same_numbers_up_to_rounding(name):
 @pytest.mark.parametrize("name", PORTABLE)
 def test_small_float32_networks_give_the_same_bits(name):
     """Weights, histories and scores. The baselines are from LAPACK; the rows' hash and a sweep's
-    summaries are from the C library's sines and logarithms in float64."""
-    then, now = without({"baselines", "hash", "summaries", "verdict"}, then_and_now(name))
+    verdict are from the C library's sines and logarithms in float64."""
+    then, now = without({"baselines", "hash", "verdict"}, then_and_now(name))
     assert now == then
 
 
