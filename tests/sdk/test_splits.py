@@ -129,7 +129,7 @@ def test_going_on_keeps_the_model_the_scaling_and_the_split(memorised):
     assert again.metrics == memorised.metrics
     assert descentlab.run(again.spec, X, FLIPS).metrics == memorised.metrics
     others = descentlab.train(
-        3 * X + 5, FLIPS, initial_weights=memorised.weights, test_fraction=0.25, epochs=0
+        3 * X + 5, FLIPS, initial_weights=memorised.weights, test_fraction=0, epochs=0
     )
     np.testing.assert_array_equal(others.probabilities(X), memorised.probabilities(X))
 
@@ -158,3 +158,20 @@ def test_going_on_over_rest_keeps_the_split(server):
     second = server.finish(going_on | {"seed": 3})
     results = [server.get(f"jobs/{job}/result") for job in (first, second)]
     assert results[0]["metrics"] == results[1]["metrics"]
+
+
+def test_going_on_with_the_rows_shuffled_cannot_test_on_them(memorised):
+    with pytest.raises(Refusal, match="another order"):
+        descentlab.train(
+            X[::-1], FLIPS[::-1], initial_weights=memorised.weights, test_fraction=0.25
+        )
+
+
+def test_test_rows_that_are_copies_of_training_rows_are_counted():
+    def notes(test):
+        return descentlab.train(X[:100], FLIPS[:100], test=(X[test], FLIPS[test]), epochs=0).data[
+            "notes"
+        ]
+
+    assert notes(slice(70, 110)) == ["30 of the 40 test rows are also training rows."]
+    assert notes(slice(100, 140)) == []

@@ -88,7 +88,9 @@ def assess(run: Run, in_haste: bool = False) -> Assessed:
     return {
         "metrics": metrics,
         "baselines": rivals,
-        "headline": _headline(part, metrics, rivals, per_class or []),
+        "headline": _headline(
+            part, metrics, rivals, per_class or [], bool(run.spec.training.class_weight)
+        ),
         "per_class": per_class,
         "roc": _roc(logits[part], rows.y) if len(classes or ()) == 2 else None,
     }
@@ -123,7 +125,7 @@ def _roc(logits: Array, y: Array) -> Roc | None:
 
 
 def _headline(
-    part: str, metrics: Scores, rivals: Baselines, classes: list[ClassScores]
+    part: str, metrics: Scores, rivals: Baselines, classes: list[ClassScores], is_weighted: bool
 ) -> Headline:
     counts = [each["rows"] for each in classes if each["rows"]]
     uneven = counts and max(counts) >= IMBALANCE * min(counts)
@@ -149,6 +151,8 @@ def _headline(
         warnings.append("It does not beat a linear model.")
     if missed := [each["label"] for each in classes if each["recall"] == 0]:
         warnings.append(f"It finds none of the {part} rows of {listed(missed)}.")
+        if uneven and not is_weighted:
+            warnings[-1] += " Balanced class weights may help."
     if part != "test":
         warnings.append("There are no test rows, and scores on its own rows flatter it.")
     return {

@@ -10,7 +10,7 @@ from descentlab.data.library import Library
 from descentlab.data.prepare import Prepared, load, prepare
 from descentlab.data.samples import PARTS
 from descentlab.spec.base import Spec, validated
-from descentlab.spec.data import Data, Split, TableData
+from descentlab.spec.data import Data, OwnRows, Split, TableData
 from descentlab.spec.model import Model, WeightsOrigin
 from descentlab.spec.refusal import Refusal
 from descentlab.spec.train import TrainSpec
@@ -106,13 +106,21 @@ def _same_split(data: Data, seed: int, origin: WeightsOrigin, library: Library) 
 
 
 def _other_rows(data: Data, seed: int, library: Library) -> Data:
+    """They may hold the earlier rows, shuffled or among new ones, and nothing here can tell."""
     parts = load(data, seed, library).parts
     has_test_rows = parts is not None and (parts == PARTS.index("test")).any()
-    if not has_test_rows and "test_fraction" not in data.model_fields_set:
+    is_chosen = "test_fraction" in data.model_fields_set
+    if not has_test_rows and not (
+        is_chosen and not (isinstance(data, OwnRows) and data.test_fraction)
+    ):
+        way = (
+            "test rows of your own, or a test share of 0"
+            if isinstance(data, OwnRows)
+            else "a test share"
+        )
         raise Refusal(
-            "The weights were trained on other rows, and any of those among these would spoil a "
-            "random test. Give test rows of your own; or, if all these rows are new, give a test "
-            "share.",
+            "The weights were trained on other rows, or in another order, and a random test could "
+            f"draw rows that they have learnt. Give {way}. {_BARE}",
             "data.test_fraction",
         )
     return data

@@ -12,7 +12,7 @@ from descentlab.data.encoding import Encoding
 from descentlab.data.library import FolderLibrary, MemoryLibrary, default_data_dir
 from descentlab.data.samples import PARTS, Array, Samples, listed, numbered_names
 from descentlab.data.tables.read import read_columns, read_table, rows_of_file
-from descentlab.data.tables.split_columns import with_groups
+from descentlab.data.tables.split_columns import with_groups, with_parts
 from descentlab.sdk.arrays import (
     array_samples,
     as_columns,
@@ -236,7 +236,7 @@ def _from_arrays(settings: Json, given: Given) -> LocalJob:
     samples = array_samples(rows, stacked(targets), spec.data.task)
     if len(parts) > 1:
         counts = [len(rows) for rows, _ in parts.values()]
-        samples = replace(samples, parts=np.repeat([*map(PARTS.index, parts)], counts))
+        samples = with_parts(samples, np.repeat([*map(PARTS.index, parts)], counts))
     if given.groups is not None:
         samples = with_groups(samples, group_numbers(given.groups, len(first), len(rows)), "group")
     library.add(spec.data, samples)

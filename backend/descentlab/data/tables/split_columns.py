@@ -52,7 +52,7 @@ def split_samples(table: Table, data: TableData) -> Samples:
 
     labelled = ~np.isnan([values[name] for name in targets]).any(axis=0)
     if name := data.part_from:
-        samples = replace(samples, parts=_parts(columns[name], values[name][labelled]))
+        samples = with_parts(samples, _parts(columns[name], values[name][labelled]))
     if name := data.order_by:
         note = f"The latest rows by {name!r} are the ones held out."
         times = _times(columns[name], values[name][labelled])
@@ -60,6 +60,16 @@ def split_samples(table: Table, data: TableData) -> Samples:
     if name := data.group_by:
         samples = with_groups(samples, values[name][labelled], repr(name))
     return samples
+
+
+def with_parts(samples: Samples, parts: Array) -> Samples:
+    rows = [hash((x.tobytes(), y.tobytes())) for x, y in zip(samples.x, samples.y, strict=True)]
+    train, test = (np.array(rows)[parts == PARTS.index(part)] for part in ("train", "test"))
+    copies, notes = np.isin(test, train).sum(), samples.notes
+    # Where training rows repeat one another too, as in a survey's answers, copies are natural.
+    if 2 * copies > len(test) and 2 * len(np.unique(train)) > len(train):
+        notes = (*notes, f"{copies:,} of the {len(test):,} test rows are also training rows.")
+    return replace(samples, parts=parts, notes=notes)
 
 
 def with_groups(samples: Samples, groups: Array, name: str) -> Samples:
