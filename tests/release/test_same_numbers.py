@@ -44,7 +44,10 @@ def then_and_now(name):
 
 
 def without(keys, results):
-    return [{path: each[path] for path in each if keys.isdisjoint(path)} for each in results]
+    def is_kept(path):
+        return keys.isdisjoint(str(step).rpartition(".")[2] for step in path)
+
+    return [{path: each[path] for path in filter(is_kept, each)} for each in results]
 
 
 @pytest.mark.parametrize("name", RELEASE["jobs"])
@@ -63,9 +66,9 @@ def test_every_job_gives_the_same_numbers_up_to_rounding(name):
 @pytest.mark.skipif(not fuses_products(), reason="This processor rounds each product")
 @pytest.mark.parametrize("name", PORTABLE)
 def test_small_float32_networks_give_the_same_bits(name):
-    """Weights, histories and scores. The baselines are from LAPACK; the rows' hash and a sweep's
-    verdict are from the C library's sines and logarithms in float64."""
-    then, now = without({"baselines", "hash", "verdict"}, then_and_now(name))
+    """Weights, histories and scores. The rest is from NumPy's sines, exponentials and logarithms:
+    generated rows, the probabilities behind bias and variance, and the verdict's statistics."""
+    then, now = without({"hash", "probe_residuals", "summaries", "verdict"}, then_and_now(name))
     assert now == then
 
 
