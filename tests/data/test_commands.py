@@ -55,5 +55,5 @@ def test_a_spec_names_its_table_by_path(tmp_path):
     done = descentlab(tmp_path, "run", "spec.json", "--out", "result.json")
     assert done.returncode == 0, done.stderr
     result = json.loads((tmp_path / "result.json").read_text("utf-8"))
-    assert result["sizes"] == {"train": 90, "validation": 0, "test": 30}
+    assert result["sizes"] == {"train": 72, "validation": 18, "test": 30}
     assert result["metrics"]["test_mse"] < 0.1

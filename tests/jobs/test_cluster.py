@@ -153,6 +153,8 @@ def test_an_unreachable_scheduler_fails_the_sweep_and_nothing_else(start_server)
 
 def test_a_scheduler_without_descent_lab_is_named(tmp_path, monkeypatch):
     (tmp_path / "descentlab.py").write_text("raise ModuleNotFoundError('descentlab')")
+    (tmp_path / "descentlab-0.dist-info").mkdir()  # hides the installed one's version
+    (tmp_path / "descentlab-0.dist-info" / "METADATA").write_text("Name: descentlab\nVersion: \n")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     bare = Cluster(tmp_path)
     try:
