@@ -12,6 +12,7 @@ from llvmlite import binding
 from tests.release.recorded import FOLDER, outcome, platform
 
 RELEASE = json.loads(gzip.decompress((FOLDER / "0.1.0.json.gz").read_bytes()))
+HASHES = {"hash", "data_hash"}  # of the rows, in a result and in a cell
 # These train in float32 on layers of up to 48 units, and take nothing from LAPACK.
 PORTABLE = [
     "spiral", "mixed layers", "several blocks", "changes", "early stopping", "divergence",
@@ -55,7 +56,7 @@ def test_every_job_gives_the_same_numbers_up_to_rounding(name):
     """Up to a thousand steps may each add a float32 rounding of 1e-7, and the error of an exact
     fit is the square of a few roundings. Hashes are never near, and a condition number of 1e12
     multiplies LAPACK's rounding by as much."""
-    then, now = without({"arrays", "hash", "condition"}, then_and_now(name))
+    then, now = without({"arrays", "condition", *HASHES}, then_and_now(name))
     near = {
         path: pytest.approx(value, rel=1e-4, abs=1e-9) if isinstance(value, float) else value
         for path, value in then.items()
@@ -68,7 +69,11 @@ def test_every_job_gives_the_same_numbers_up_to_rounding(name):
 def test_small_float32_networks_give_the_same_bits(name):
     """Weights, histories and scores. The rest is from NumPy's sines, exponentials and logarithms:
     generated rows, the probabilities behind bias and variance, and the verdict's statistics."""
-    then, now = without({"hash", "probe_residuals", "summaries", "verdict"}, then_and_now(name))
+    rounded = {"probe_residuals", "summaries", "verdict", *HASHES}
+    if RELEASE["jobs"][name]["result"]["spec"]["training"]["cost"] == "softmax_cross_entropy":
+        # Its value takes the C library's logarithm. Its gradient does not.
+        rounded |= {"train_cost", "test_cost", "history.train_cost", "history.test_cost"}
+    then, now = without(rounded, then_and_now(name))
     assert now == then
 
 
