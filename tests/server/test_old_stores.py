@@ -20,7 +20,8 @@ def assert_holds(now, then, path):
     elif isinstance(then, list):
         for index, pair in enumerate(zip(now, then, strict=True)):
             assert_holds(*pair, f"{path}.{index}")
-    else:
+    # That hash is of the rows as this machine draws them: see docs/platforms.md.
+    elif not path.endswith(".origin.data_hash"):
         assert now == then, path
 
 

@@ -57,8 +57,9 @@ def test_two_hundred_readers_that_vanish_leave_nothing_behind(server):
         return memory(server)
 
     process = psutil.Process(server.process.pid)
-    files, first = process.num_fds(), come_and_go()
+    count_open = getattr(process, "num_fds", None) or process.num_handles
+    files, first = count_open(), come_and_go()
     come_and_go()
     assert come_and_go() - first < 15 * MB
-    wait_until(lambda: process.num_fds() < files + 50)
+    wait_until(lambda: count_open() < files + 50)
     server.call("DELETE", f"jobs/{job_id}")

@@ -75,7 +75,7 @@ def test_ctrl_c_and_sigterm_stop_cleanly_and_keep_every_epoch(start_server):
 def test_a_first_start_says_that_it_compiles_and_opens_the_browser(start_server, tmp_path):
     opened, browser = tmp_path / "opened", tmp_path / "browser.py"
     browser.write_text(f"import sys; print(sys.argv[1], file=open({str(opened)!r}, 'w'))")
-    env = {"DESCENTLAB_CACHE_DIR": str(tmp_path), "BROWSER": f"{sys.executable} {browser} %s"}
+    env = {"DESCENTLAB_CACHE_DIR": str(tmp_path), "BROWSER": f'"{sys.executable}" "{browser}" %s'}
     server = start_server(env=env, opens_browser=True)
     assert "Compiling" in server.log
     assert server.get("health")["compiling"]
