@@ -51,7 +51,7 @@ def fit_encoding(samples: Samples, x: Array, y: Array, validation: Array, data: 
 
 def _standard(encoding: Encoding, x: Array, data: Data) -> Encoding:
     if not encoding.pixels:
-        encoding = replace(encoding, fill=_known_mean(x).tolist())
+        encoding = replace(encoding, fill=known_mean(x).tolist())
     if not data.standardize:
         return encoding
     return replace(encoding, x_scaling=Scaling.fit(_floats(encoding, x)))
@@ -81,7 +81,7 @@ def _floats(encoding: Encoding, x: Array) -> Array:
     return encoding.inputs(x / 255 if encoding.pixels else x)
 
 
-def _known_mean(x: Array) -> Array:
+def known_mean(x: Array) -> Array:
     known = ~np.isnan(x)
     return np.asarray(x.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1))
 
@@ -98,10 +98,10 @@ def _fenced_statistics(x: Array) -> Array:
         reach = _quantile(np.where(offsets == 0, np.nan, np.abs(offsets)), TYPICAL_SHARE)
         is_outlier = np.abs(offsets) > FENCE * reach
         fenced = np.where(is_outlier, np.nan, offsets)
-        shift = _known_mean(fenced)
+        shift = known_mean(fenced)
         unit = np.where(reach > 0, reach, np.maximum(np.abs(median), 1))
         # A column that seldom leaves its median has a tiny deviation, which would scale it up.
-        std = np.sqrt(_known_mean(np.square((fenced - shift) / unit))).clip(min=0.5) * unit
+        std = np.sqrt(known_mean(np.square((fenced - shift) / unit))).clip(min=0.5) * unit
         is_indicator = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
         has_outliers = is_outlier.any(axis=0)
         found.append([median + shift, np.where(reach > 0, std, unit), is_indicator, has_outliers])

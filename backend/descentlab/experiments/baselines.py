@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from descentlab.data.prepare import Rows
 from descentlab.data.samples import Array
+from descentlab.data.scaling import known_mean
 from descentlab.engine.costs import Objective, row_weights
 from descentlab.experiments.measures import Scores, measures_of, scores_by_part
 from descentlab.experiments.setup import Setup
@@ -57,9 +58,8 @@ def _linear(setup: Setup) -> Predict:
     most = min(most, MOST_SOLVED) if width > MOST_SOLVED else most
     rows = np.sort(np.random.default_rng(0).permutation(len(train))[:most])
     x = numbers[train.index[rows]].astype(np.float64)
-    known = ~np.isnan(x)
-    mean = x.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
-    spread = np.where(known, x, mean).std(axis=0)
+    mean = known_mean(x)
+    spread = np.where(np.isnan(x), mean, x).std(axis=0)
     # A rare category or pixel would be scaled up until it fitted its few rows exactly.
     columns = setup.data.samples.columns
     one_hot = np.repeat(
